@@ -1,0 +1,1 @@
+"""The subcommands of `miner`. Each imports what it needs when it runs."""

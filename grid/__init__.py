@@ -1,0 +1,1 @@
+"""What will be tested? Studies, transforms, the pair policy and registration."""

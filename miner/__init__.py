@@ -1,0 +1,1 @@
+"""Is it real? The screen, the gauntlet, the holdout and the grades."""

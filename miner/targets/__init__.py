@@ -1,0 +1,1 @@
+"""What is predicted: the `Target` protocol and its kinds."""

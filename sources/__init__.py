@@ -1,0 +1,1 @@
+"""What was known when? Sources, release rules and the vintage store."""

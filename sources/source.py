@@ -1,0 +1,88 @@
+"""What every source implements: its keys in a study, and a fetch that yields batches of values."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+import polars as pl
+from pydantic import AfterValidator, ValidationInfo
+
+from sources.model import Model
+
+if TYPE_CHECKING:
+    from sources.http import Http
+
+UTC_TIME = pl.Datetime("us", "UTC")
+
+
+def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+StudyPath = Annotated[Path, AfterValidator(_beside_the_study)]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Values of one field, as a source gave them.
+
+    `rows` has `observed_at` (UTC; midnight for a date) and a finite `value`. It may have `entity` (a team, a ticker)
+    and `stamp`, the time from which the value was public. With no stamp, the series' clock and delay decide.
+    Several rows for one entity and date are versions, and need different stamps.
+    """
+
+    rows: pl.DataFrame
+    field: str = "value"
+    stamped_by: Literal["publisher", "rule"] = "rule"
+    tolerance: float = 0.0
+    """A value within this relative distance of the stored one is the same value."""
+    cursor: str | None = None
+    """Handed back in the next `Request`, so that a fetch can resume."""
+    notes: tuple[str, ...] = ()
+    """Things the user should hear about: skipped rows, suspicious values."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a source may know when it fetches."""
+
+    now: datetime
+    stored: Callable[[str], pl.DataFrame]
+    """The latest stored version of a field: `entity`, `observed_at`, `value`. Empty on a first fetch."""
+    http: Callable[[], "Http"]
+    cursor: str | None = None
+    zone: str = "UTC"
+    """The time zone of the series' clock, for times that name none."""
+
+
+class Source(Model):
+    """The fields of a subclass are its keys in a study."""
+
+    terms: ClassVar[str] = "your own data"
+
+    @property
+    def host(self) -> str | None:
+        """The host that is asked; None for local data, whose faults are errors and not staleness."""
+        return None
+
+    @property
+    def default_clock(self) -> str | None:
+        """When on its date a value is struck, as in "16:00 America/New_York"."""
+        return None
+
+    @property
+    def is_revised(self) -> bool | None:
+        """Whether the publisher changes past values; None if only the user can say."""
+        return None
+
+    def fingerprint(self) -> str | None:
+        """Changes whenever the data does. While it stays the same, the source is not read again."""
+        return None
+
+    @abstractmethod
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        """Yield what the source has. Batches yielded before a `SourceError` are kept."""
