@@ -1,7 +1,7 @@
 """The base of everything a user writes in a study: frozen, and strict about unknown keys."""
 
-from difflib import get_close_matches
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator

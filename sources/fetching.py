@@ -1,0 +1,92 @@
+"""Asking every source of a study for its data: local ones first, then remote ones, a thread for each host."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from sources.catalog import Holding
+from sources.errors import SourceError
+from sources.release import Timing
+from sources.source import Batch, Request, Source
+from sources.store import KEY, Store, latest
+
+if TYPE_CHECKING:
+    from sources.http import Http
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A named source of a study, and its timing."""
+
+    name: str
+    source: Source
+    timing: Timing = field(default_factory=Timing)
+    one_a_day: bool = False
+    """It is a target's price, whose calendar is its dates."""
+
+    @property
+    def origin(self) -> str:
+        return f"{type(self.source).__name__} {self.source.model_dump_json(exclude_defaults=True)}"
+
+
+@dataclass
+class Fetched:
+    batches: list[Batch] = field(default_factory=list)
+    fingerprint: str | None = None
+    error: str | None = None
+
+
+def fetch_all(
+    feeds: Sequence[Feed], store: Store, resumable: Mapping[str, Holding], now: datetime, progress: Progress
+) -> dict[str, Fetched]:
+    """Bad local input raises before any request is sent. A remote fault is recorded, and the rest go on."""
+    by_host: dict[str | None, list[Feed]] = defaultdict(list)
+    for feed in feeds:
+        by_host[feed.source.host].append(feed)
+    fetched: dict[str, Fetched] = {}
+
+    def fetch_in_turn(http: Callable[[], "Http"], queue: list[Feed]) -> None:
+        for feed in queue:
+            fetched[feed.name] = _fetch(feed, store, resumable.get(feed.name), now, http)
+            progress(f"Fetched {len(fetched)} of {len(feeds)} series ({feed.name})")
+
+    fetch_in_turn(_no_network, by_host.pop(None, []))
+    if by_host:
+        from sources.http import Http
+
+        http = Http()
+        try:
+            with ThreadPoolExecutor(len(by_host)) as pool:
+                list(pool.map(partial(fetch_in_turn, lambda: http), by_host.values()))
+        finally:
+            http.close()
+    return fetched
+
+
+def _no_network() -> "Http":
+    raise TypeError("a source that makes requests must name its host")
+
+
+def _fetch(feed: Feed, store: Store, holding: Holding | None, now: datetime, http: Callable[[], "Http"]) -> Fetched:
+    fetched = Fetched(fingerprint=feed.source.fingerprint())
+    if holding and fetched.fingerprint and fetched.fingerprint == holding.fingerprint:
+        return fetched
+
+    def stored(field: str) -> pl.DataFrame:
+        return latest(store.vintages(holding or Holding("", "", ""), field)).select(*KEY, "value")
+
+    zone = feed.timing.clock.zone if feed.timing.clock else "UTC"
+    try:
+        for batch in feed.source.fetch(Request(now, stored, http, holding.cursor if holding else None, zone)):
+            fetched.batches.append(batch)
+    except SourceError as error:
+        fetched.error = str(error)
+    return fetched

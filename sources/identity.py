@@ -1,0 +1,84 @@
+"""Recognising a series by its values, so that a new name or scale does not make old data look fresh."""
+
+import hashlib
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import count
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+SAME_SHARE = 0.99
+SAME_MIN_DATES = 100
+KIN_CORRELATION = 0.95
+KIN_MIN_DATES = 30
+GLANCE = 200
+"""Changes looked at before a pair is worth ranking."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A series' latest values, one a day. Games and panels are outlined by their daily mean."""
+
+    first_day: int
+    values: NDArray[np.float64]
+    present: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, latest: pl.DataFrame) -> Self:
+        days = latest["observed_at"].dt.epoch("d").to_numpy()
+        first_day = int(days.min()) if len(days) else 0
+        counts = np.bincount(days - first_day)
+        return cls(first_day, np.bincount(days - first_day, latest["value"]) / np.maximum(counts, 1), counts > 0)
+
+    def beside(self, other: "Outline") -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Both series on the dates they share."""
+        start = max(self.first_day, other.first_day)
+        length = max(min(self.first_day + len(self.values), other.first_day + len(other.values)) - start, 0)
+        mine, theirs = (slice(start - o.first_day, start - o.first_day + length) for o in (self, other))
+        shared = self.present[mine] & other.present[theirs]
+        return self.values[mine][shared], other.values[theirs][shared]
+
+
+def _equal(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.abs(first - second) <= 1e-12 * np.abs(first)
+
+
+def is_same(first: Outline, second: Outline) -> bool:
+    mine, theirs = first.beside(second)
+    equal = _equal(mine, theirs)
+    if len(mine) < SAME_MIN_DATES or equal.mean() < SAME_SHARE:
+        return False
+    # Two different rare-event flags agree on nearly every date, so they must also agree where anything happens.
+    usual = np.median(mine)
+    eventful = (mine != usual) | (theirs != usual)
+    return bool(eventful.any() and equal[eventful].mean() >= SAME_SHARE)
+
+
+def mostly_agree(first: Outline, second: Outline) -> bool | None:
+    """None if they share no date."""
+    mine, theirs = first.beside(second)
+    return bool(_equal(mine, theirs).mean() >= 0.5) if len(mine) else None
+
+
+def are_kin(first: Outline, second: Outline) -> bool:
+    mine, theirs = first.beside(second)
+    if len(mine) < KIN_MIN_DATES:
+        return False
+    step = max(len(mine) // GLANCE, 1)
+    together = np.sign((mine[1::step] - mine[:-1:step]) * (theirs[1::step] - theirs[:-1:step]))
+    moves = np.count_nonzero(together)
+    # A rank correlation of 0.95 puts about nine moves in ten on the same side, far above this.
+    if moves >= KIN_MIN_DATES and abs(together.sum()) < 0.4 * moves:
+        return False
+    changes = pl.DataFrame({"mine": np.diff(mine), "theirs": np.diff(theirs)})
+    correlation = changes.select(pl.corr("mine", "theirs", method="spearman")).item()
+    return bool(abs(correlation or 0) > KIN_CORRELATION) or is_same(first, second)
+
+
+def new_id(name: str, taken: Container[str]) -> str:
+    """Made from the first name, so that the same study gets the same ids in any new workspace."""
+    candidates = (hashlib.sha256(f"{attempt}:{name}".encode()).hexdigest()[:12] for attempt in count())
+    return next(candidate for candidate in candidates if candidate not in taken)

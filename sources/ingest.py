@@ -1,0 +1,234 @@
+"""An ingest: fetch, recognise, version and check everything in memory, and only then write."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from sources import identity
+from sources.catalog import Holding
+from sources.errors import InputError
+from sources.fetching import Feed, Fetched, Progress, fetch_all
+from sources.identity import Outline
+from sources.source import Batch
+from sources.store import VINTAGES, Store, file_name, latest
+from sources.versions import Occasion, in_store_order, merge, with_known_at
+
+COMPARE_AGAIN_SHARE = 0.25
+"""A series is compared with the others again once this share of its dates is new or changed."""
+
+
+@dataclass
+class Arrival:
+    """What an ingest did to one series."""
+
+    name: str
+    added: int = 0
+    changed: int = 0
+    restated: int = 0
+    retimed_from: str | None = None
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Ingest:
+    """Making one validates and changes nothing; `commit` writes it."""
+
+    def __init__(
+        self,
+        store: Store,
+        study: str,
+        feeds: Sequence[Feed],
+        now: datetime,
+        restate: Collection[str] = (),
+        progress: Progress = lambda _: None,
+    ) -> None:
+        self._store, self._study, self._now, self._restate = store, study, now, restate
+        self._contents: dict[str, bytes] = {}
+        self._outlines: dict[str, Outline] = {}
+        self.catalog = store.catalog()
+        held = self.catalog.of_study(study)
+        self._ids_in_use = {held[feed.name].id for feed in feeds if feed.name in held}
+        resumable = {
+            feed.name: held[feed.name]
+            for feed in feeds
+            if feed.name in held and feed.name not in restate and _reads_as_before(feed, held[feed.name])
+        }
+        fetched = fetch_all(feeds, store, resumable, now, progress)
+        self.arrivals = [self._take(feed, held.get(feed.name), fetched.pop(feed.name)) for feed in feeds]
+        self._find_kin()
+
+    def commit(self) -> None:
+        self._store.commit(self.catalog, self._contents)
+
+    def _take(self, feed: Feed, before: Holding | None, fetched: Fetched) -> Arrival:
+        batches = _by_field(fetched.batches)
+        holding = self._recognise(feed, before, batches)
+        arrival = Arrival(feed.name, error=fetched.error, notes=[n for batch in fetched.batches for n in batch.notes])
+        if holding.files and holding.timing != str(feed.timing):
+            arrival.retimed_from = holding.timing
+        occasion = Occasion(feed.name, self._now, bool(feed.source.host), holding.fetched_at, feed.name in self._restate)
+        for name in dict.fromkeys([*holding.files, *batches]):
+            if name in batches or arrival.retimed_from:
+                holding = self._update(holding, name, batches.get(name, []), feed, occasion, arrival)
+        cursors = [holding.cursor, *(batch.cursor for batch in fetched.batches)]
+        holding = replace(
+            holding,
+            origin=feed.origin if batches or not holding.files else holding.origin,
+            timing=str(feed.timing),
+            terms=feed.source.terms,
+            fingerprint=fetched.fingerprint,
+            cursor=next(filter(None, reversed(cursors)), None),
+            fetched_at=holding.fetched_at if fetched.error else self._now,
+            error=fetched.error,
+        )
+        self._put(before, holding)
+        return arrival
+
+    def _recognise(self, feed: Feed, before: Holding | None, batches: dict[str, list[Batch]]) -> Holding:
+        """The history that these batches continue: the name's own, a stored twin's, or none."""
+        if before and before.origin == feed.origin and (before.files or not batches):
+            return before
+        if batches:
+            outline = Outline.of(_newest(next(iter(batches.values()))))
+            if before and before.files:
+                agree = identity.mostly_agree(outline, self._outline(before))
+                if agree or (agree is None and not feed.source.host):
+                    return before
+            for other in self.catalog.holdings:
+                is_free = other.id not in self._ids_in_use and set(other.files) == set(batches)
+                if is_free and identity.is_same(outline, self._outline(other)):
+                    self._ids_in_use.add(other.id)
+                    return replace(other, study=self._study, name=feed.name, replaced=False, cursor=None)
+        if before and not before.files:
+            return before
+        series_id = identity.new_id(feed.name, {holding.id for holding in self.catalog.holdings})
+        self._ids_in_use.add(series_id)
+        return Holding(self._study, feed.name, series_id, feed.origin)
+
+    def _update(
+        self, holding: Holding, name: str, batches: list[Batch], feed: Feed, occasion: Occasion, arrival: Arrival
+    ) -> Holding:
+        history = self._store.history(holding, name)
+        if arrival.retimed_from:
+            history = in_store_order(with_known_at(history, feed.timing))
+        is_main_field = name == next(iter(holding.files), name)
+        touched = bool(arrival.retimed_from)
+        for batch in batches:
+            merged = merge(history, batch, feed.timing, occasion)
+            touched |= bool(merged.added or merged.changed or merged.restated)
+            history = merged.history
+            arrival.added += merged.added
+            arrival.changed += merged.changed
+            arrival.restated += merged.restated
+            holding = replace(
+                holding,
+                revised_dates=holding.revised_dates + merged.revised,
+                restated_dates=holding.restated_dates + merged.restated,
+                uncompared_dates=holding.uncompared_dates + merged.added + merged.changed + merged.restated,
+            )
+        live = history.filter(pl.col("withdrawn_at").is_null())
+        newest = latest(live)
+        _check_calendar(feed, newest, stamped=all("stamp" in batch.rows for batch in batches) and _stamped(live))
+        if not touched:
+            return holding
+        content = VINTAGES.serialise(history)
+        self._contents[stored_as := file_name(content)] = content
+        holding = replace(holding, files=holding.files | {name: stored_as})
+        if not is_main_field:
+            return holding
+        self._outlines[stored_as] = Outline.of(newest)
+        return replace(holding, **_summary(live, newest))
+
+    def _put(self, before: Holding | None, holding: Holding) -> None:
+        holdings = self.catalog.holdings
+        if before and before.id == holding.id:
+            holdings[holdings.index(before)] = holding
+            return
+        if before:
+            holdings[holdings.index(before)] = replace(before, replaced=True)
+        holdings.append(holding)
+
+    def _outline(self, holding: Holding) -> Outline:
+        name, stored_as = next(iter(holding.files.items()))
+        if stored_as not in self._outlines:
+            self._outlines[stored_as] = Outline.of(latest(self._store.vintages(holding, name)))
+        return self._outlines[stored_as]
+
+    def _find_kin(self) -> None:
+        holdings = self.catalog.holdings
+        compared: set[int] = set()
+        for place, holding in enumerate(holdings):
+            if holding.files and holding.uncompared_dates > COMPARE_AGAIN_SHARE * holding.dates:
+                compared.add(place)
+                others = (h for i, h in enumerate(holdings) if i not in compared and h.files and h.id != holding.id)
+                kin = {h.id for h in others if identity.are_kin(self._outline(holding), self._outline(h))}
+                holdings[place] = replace(holding, kin=sorted({*holding.kin, *kin}), uncompared_dates=0)
+
+
+def _reads_as_before(feed: Feed, holding: Holding) -> bool:
+    """A file is read again under a new timing, since times that name no zone are read in the clock's."""
+    return holding.origin == feed.origin and (bool(feed.source.host) or holding.timing == str(feed.timing))
+
+
+def _by_field(batches: list[Batch]) -> dict[str, list[Batch]]:
+    """Pages of one fetch are joined, so that a long back-fill is merged once."""
+    pages: dict[tuple[str, str, float, tuple[str, ...]], list[Batch]] = {}
+    for batch in batches:
+        if batch.rows.height:
+            pages.setdefault((batch.field, batch.stamped_by, batch.tolerance, tuple(batch.rows.columns)), []).append(batch)
+    joined: dict[str, list[Batch]] = {}
+    for (name, stamped_by, _, columns), alike in pages.items():
+        rows = pl.concat([batch.rows for batch in alike], how="vertical_relaxed")
+        if len(alike) > 1:
+            key = {"entity", "observed_at", "stamp" if stamped_by == "publisher" else ""}.intersection(columns)
+            rows = rows.unique(sorted(key), keep="last", maintain_order=True)
+        joined.setdefault(name, []).append(replace(alike[0], rows=rows))
+    return joined
+
+
+def _newest(batches: list[Batch]) -> pl.DataFrame:
+    rows = pl.concat([batch.rows for batch in batches], how="diagonal_relaxed")
+    if all(batch.stamped_by == "rule" for batch in batches):
+        return rows
+    key = [column for column in ("entity", "observed_at") if column in rows]
+    return rows.sort("stamp").unique(key, keep="last").sort(key)
+
+
+def _stamped(live: pl.DataFrame) -> bool:
+    return live["stamp"].null_count() < live.height
+
+
+def _summary(live: pl.DataFrame, newest: pl.DataFrame) -> dict[str, Any]:
+    published = live.filter(pl.col("from_publisher") & ~pl.col("late"))
+    return {
+        "first": newest["observed_at"].min(),
+        "last": newest["observed_at"].max(),
+        "last_known_at": live["known_at"].max(),
+        "dates": newest.height,
+        "versions": live.height,
+        "has_vintages": published.height > latest(published).height,
+    }
+
+
+def _check_calendar(feed: Feed, newest: pl.DataFrame, *, stamped: bool) -> None:
+    if newest.height < 2 or newest["entity"][0]:
+        return
+    dates = newest["observed_at"].dt.date()
+    gaps = dates.diff().drop_nulls().sort()
+    if feed.one_a_day and gaps[0] == timedelta(0):
+        raise InputError(
+            f"series {feed.name!r} has several prices on {dates.filter(dates.is_duplicated())[0]}, and a target takes "
+            "one a day. Keep each day's last price, or use a [panels.*] table for intraday bars."
+        )
+    usual_gap = gaps[(len(gaps) - 1) // 2].days
+    is_timed = stamped or feed.timing.delay_days is not None or feed.timing.first_seen
+    # Two dates three days apart may be a Friday and a Monday.
+    if usual_gap > (1 if len(gaps) > 1 else 4) and not is_timed:
+        raise InputError(
+            f"series {feed.name!r} has a value about every {usual_gap} days, and such dates say nothing of when it "
+            "came out. Give it `delay_days` (days from its date to its release), a `known_at` column, or "
+            "`first_seen = true`."
+        )
