@@ -1,4 +1,5 @@
 import os
+import socket
 import tempfile
 from pathlib import Path
 
@@ -22,9 +23,24 @@ def shared():
     return Path(os.environ["MINER_TEST_DATA"]).resolve()
 
 
+@pytest.fixture(scope="session")
+def dead_address():
+    """A loopback port that is ours, and refuses every connection."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def private_user_folders(monkeypatch, tmp_path_factory):
-    """No test touches the real user's config or workspace."""
+def private_user_folders(monkeypatch, tmp_path_factory, dead_address):
+    """No test touches the real user's config or workspace, or a real service."""
+    for name in [name for name in os.environ if name.startswith(("MINER_URL_", "MINER_HTTP_"))]:
+        monkeypatch.delenv(name)
+    for name in ("MINER_CONTACT", "FRED_API_KEY", "EIA_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("MINER_URL_ALL", dead_address)
+    monkeypatch.setenv("MINER_HTTP_PACE", "0")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
