@@ -69,7 +69,9 @@ class Ingest:
         arrival = Arrival(feed.name, error=fetched.error, notes=[n for batch in fetched.batches for n in batch.notes])
         if holding.files and holding.timing != str(feed.timing):
             arrival.retimed_from = holding.timing
-        occasion = Occasion(feed.name, self._now, bool(feed.source.host), holding.fetched_at, feed.name in self._restate)
+        occasion = Occasion(
+            feed.name, self._now, bool(feed.source.host), holding.fetched_at, feed.name in self._restate
+        )
         for name in dict.fromkeys([*holding.files, *batches]):
             if name in batches or arrival.retimed_from:
                 holding = self._update(holding, name, batches.get(name, []), feed, occasion, arrival)
@@ -178,7 +180,9 @@ def _by_field(batches: list[Batch]) -> dict[str, list[Batch]]:
     pages: dict[tuple[str, str, float, tuple[str, ...]], list[Batch]] = {}
     for batch in batches:
         if batch.rows.height:
-            pages.setdefault((batch.field, batch.stamped_by, batch.tolerance, tuple(batch.rows.columns)), []).append(batch)
+            pages.setdefault((batch.field, batch.stamped_by, batch.tolerance, tuple(batch.rows.columns)), []).append(
+                batch
+            )
     joined: dict[str, list[Batch]] = {}
     for (name, stamped_by, _, columns), alike in pages.items():
         rows = pl.concat([batch.rows for batch in alike], how="vertical_relaxed")

@@ -64,7 +64,9 @@ class Table:
 
         # One check for all rules: pandera's cost is per check, and a run writes dozens of small tables.
         holds = pl.all_horizontal(rule.fill_null(True) for rule in self._rules.values()) if self._rules else None
-        checks = [] if holds is None else [pa.Check(lambda data: data.lazyframe.select(holds), error=str([*self._rules]))]
+        checks = (
+            [] if holds is None else [pa.Check(lambda data: data.lazyframe.select(holds), error=str([*self._rules]))]
+        )
         columns = {name: pa.Column(c.dtype, nullable=c.nullable, unique=c.unique) for name, c in self.columns.items()}
         return pa.DataFrameSchema(columns, checks=checks, strict=True, name=self.name)
 

@@ -67,7 +67,12 @@ class Store:
         return read_table(self._values / holding.files[field], columns)
 
     def vintages(
-        self, holding: Holding, field: str = "value", *, as_of: datetime | None = None, stored_by: datetime | None = None
+        self,
+        holding: Holding,
+        field: str = "value",
+        *,
+        as_of: datetime | None = None,
+        stored_by: datetime | None = None,
     ) -> pl.DataFrame:
         """All versions known by `as_of`, ordered by entity, date and `known_at`.
 

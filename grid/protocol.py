@@ -1,0 +1,71 @@
+"""The thresholds of the protocol, and which way each is stricter."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sources.model import Model
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+NotNegative = Annotated[float, Field(ge=0)]
+
+_STRICTER_WHEN_HIGHER = (
+    *("min_rows", "min_trades", "min_dev_t", "confounder_t", "holdout_share", "holdout_t", "retire_at", "lift_at"),
+    *("validate_t", "undecided_fails", "read_together"),
+)
+_STRICTER_WHEN_LOWER = (
+    *("q", "hac_p", "leave_one_out_p", "random_timing_p", "max_sharpe", "variant_correlation", "holdout_q"),
+    "validate_p",
+)
+
+
+class Protocol(Model):
+    holdout: Literal["auto", "manual"] = "auto"
+
+    min_rows: Annotated[int, Field(ge=30)] = 120
+    q: Probability = 0.1
+
+    min_trades: Annotated[int, Field(ge=0)] = 20
+    min_dev_t: NotNegative = 3.0
+    hac_p: Probability = 0.05
+    leave_one_out_p: Probability = 0.05
+    confounder_t: NotNegative = 2.0
+    random_timing_p: Probability = 0.05
+    max_sharpe: Annotated[float, Field(gt=0)] = 2.5
+    variant_correlation: Probability = 0.7
+
+    validate_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """Above 0, this share of the sample, just before the holdout, is kept from the screen and scores the rule."""
+    validate_t: NotNegative = 3.0
+    validate_p: Probability = 0.05
+
+    holdout_share: Annotated[float, Field(ge=0.1, le=0.5)] = 0.25
+    holdout_t: NotNegative = 2.0
+    holdout_q: Probability = 0.1
+    undecided_fails: bool = False
+    """A finding that its holdout does not confirm is `failed`."""
+    read_together: bool = False
+    """A target's candidates are all read at once, and that block of data then takes no new one."""
+
+    retire_at: Probability = 0.1
+    lift_at: Annotated[float, Field(gt=1)] = 100.0
+
+    @model_validator(mode="after")
+    def _leave_data_to_explore(self) -> Self:
+        if self.validate_share + self.holdout_share > 0.8:
+            raise ValueError("validate_share and holdout_share together may be at most 0.8")
+        return self
+
+    def over(self, defaults: "Protocol") -> "Protocol":
+        """What the user wrote, on top of a kind of target's own defaults."""
+        return Protocol.model_validate(defaults.model_dump() | self.model_dump(exclude_unset=True))
+
+    def strictness(self) -> dict[str, float]:
+        """Each threshold as a number that is higher when it is stricter."""
+        return {
+            **{name: float(getattr(self, name)) for name in _STRICTER_WHEN_HIGHER},
+            **{name: -float(getattr(self, name)) for name in _STRICTER_WHEN_LOWER},
+            # Moving the validation block either way is a second try at data already seen.
+            "validate_share": self.validate_share,
+            "validate_share ": -self.validate_share,
+        }

@@ -1,0 +1,110 @@
+"""A registration: the grid and its protocol, hashed before any test; and how two of them differ."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from grid.specs import Grid, Member, digest
+
+Direction = Literal["new", "stricter", "looser", "neutral"]
+Terms = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Registration:
+    """Series and targets are keyed by their permanent ids, so a new name is no new idea."""
+
+    series: Mapping[str, Terms]
+    targets: Mapping[str, Terms]
+
+    @classmethod
+    def of(cls, grid: Grid) -> Self:
+        def history(member: Member) -> dict[str, Any]:
+            holding = grid.holdings[member.feed]
+            first = holding.first.date().isoformat() if holding.first else None
+            return {"name": member.name, "timing": holding.timing, "first": first}
+
+        series = {
+            grid.id_of(feature): history(feature)
+            | {"transforms": dict(feature.transforms), "revised": feature.revised}
+            # Saying for the first time whether a series is revised states a fact; taking it back is looser.
+            | {"strictness": {"revised": float(bool(feature.revised))}}
+            for feature in grid.features.values()
+        }
+        targets = {
+            grid.id_of(target): history(target)
+            | {
+                "start": target.start and target.start.isoformat(),
+                "horizons": list(target.horizons),
+                "lags": list(target.lags),
+                "strictness": {
+                    k: float(v) for k, v in (target.protocol.strictness() | dict(target.strictness)).items()
+                },
+                "series": sorted(grid.id_of(feature) for feature in grid.layout.pairs[target.name]),
+            }
+            for target in grid.targets.values()
+        }
+        return cls(series, targets)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+    @cached_property
+    def json(self) -> str:
+        return json.dumps({"series": self.series, "targets": self.targets}, sort_keys=True)
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.json.encode()).hexdigest()[:16]
+
+    @cached_property
+    def grid_hash(self) -> str:
+        """The same for any two registrations that list the same specs."""
+        series = sorted((key, sorted(terms["transforms"].values())) for key, terms in self.series.items())
+        return digest(series, sorted((key, t["horizons"], t["lags"], t["series"]) for key, t in self.targets.items()))
+
+    def amendment_of(self, earlier: "Registration") -> tuple[Direction, list[str]]:
+        """Looser if anything is. Adding or removing specs is neither: it is paid for in the family and the luck bar."""
+        changes = [
+            *_changes("series", earlier.series, self.series),
+            *_changes("target", earlier.targets, self.targets),
+        ]
+        directions = {direction for direction, _ in changes}
+        overall: Direction = (
+            "looser" if "looser" in directions else "stricter" if "stricter" in directions else "neutral"
+        )
+        return overall, list(dict.fromkeys(words for _, words in changes))
+
+
+def loosened(earlier: Terms, now: Terms) -> list[str]:
+    """The settings of a series or target that are looser now than they were."""
+    then, current = earlier["strictness"], now["strictness"]
+    return sorted({name.strip() for name in then.keys() & current.keys() if current[name] < then[name]})
+
+
+def _changes(kind: str, earlier: Mapping[str, Terms], now: Mapping[str, Terms]) -> Iterator[tuple[Direction, str]]:
+    for key in sorted(earlier.keys() - now.keys()):
+        yield "neutral", f"{kind} {earlier[key]['name']} removed"
+    for key, terms in now.items():
+        called = f"{kind} {terms['name']}"
+        if key not in earlier:
+            yield "neutral", f"{called} added"
+            continue
+        before = earlier[key]
+        for setting in sorted(terms.keys() - {"strictness", "series", "transforms"}):
+            if before[setting] != terms[setting]:
+                direction: Direction = "looser" if setting == "start" else "neutral"
+                yield direction, f"{called}: {setting} {before[setting]} → {terms[setting]}"
+        if before.get("transforms") != terms.get("transforms"):
+            yield "neutral", f"{called}: transforms {list(before['transforms'])} → {list(terms['transforms'])}"
+        if before.get("series") != terms.get("series"):
+            gained, lost = set(terms["series"]) - set(before["series"]), set(before["series"]) - set(terms["series"])
+            yield "neutral", f"{called}: paired with {len(gained)} more series, and no longer with {len(lost)}"
+        looser = loosened(before, terms)
+        for name in sorted({*looser, *loosened(terms, before)}):
+            old, new = abs(before["strictness"][name]), abs(terms["strictness"][name])
+            yield "looser" if name in looser else "stricter", f"{called}: {name} {old:g} → {new:g}"

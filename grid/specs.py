@@ -1,0 +1,99 @@
+"""Enumeration: every feature × target × horizon × lag that the pair policy admits, each with its id."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from grid.layout import FeatureSeries, Layout, TargetDefinition
+from sources.catalog import Catalog, Holding
+from sources.identity import new_id
+
+Member = FeatureSeries | TargetDefinition
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A study's layout, tied to the permanent ids of its stored series."""
+
+    study: str
+    layout: Layout
+    holdings: Mapping[str, Holding]
+    clans: Mapping[str, str]
+
+    @classmethod
+    def of(cls, study: str, layout: Layout, catalog: Catalog) -> "Grid":
+        """A feed that was never ingested gets the id that a first ingest would give it."""
+        held, clans = catalog.of_study(study), catalog.clans()
+        holdings = {f.name: held.get(f.name) or Holding(study, f.name, new_id(f.name, clans)) for f in layout.feeds}
+        return cls(study, layout, holdings, clans)
+
+    @cached_property
+    def targets(self) -> dict[str, TargetDefinition]:
+        """Those that the pair policy gives anything to test."""
+        return {target.name: target for target in self.layout.targets if self.layout.pairs[target.name]}
+
+    @cached_property
+    def features(self) -> dict[str, FeatureSeries]:
+        paired = {feature.name for features in self.layout.pairs.values() for feature in features}
+        return {feature.name: feature for feature in self.layout.features if feature.name in paired}
+
+    def id_of(self, member: Member) -> str:
+        return f"{self.holdings[member.feed].id}/{member.key}"
+
+    def clan_of(self, member_id: str) -> str:
+        """What an id shares with its renamed, copied and rescaled kin."""
+        series_id, _, key = member_id.partition("/")
+        # A price and the same numbers read as a yield are one history, and so have one holdout.
+        return f"{self.clans.get(series_id, series_id)}/{'price' if key == 'yield' else key}"
+
+    def finding_id(self, series: str, target: str) -> str:
+        return digest(self.id_of(self.features[series]), self.id_of(self.targets[target]), length=10)
+
+    @cached_property
+    def specs(self) -> pl.DataFrame:
+        """Ordered by target, horizon, series, transform and lag: the order in which the screen answers."""
+        features = pl.DataFrame(
+            [
+                (feature.name, feature.family, name, self.id_of(feature), _key(self.id_of(feature), identity))
+                for feature in self.features.values()
+                for name, identity in feature.transforms.items()
+            ],
+            schema=dict.fromkeys(["series", "feature_family", "transform", "series_id"], pl.String)
+            | {"key": pl.UInt64},
+            orient="row",
+        )
+        return pl.concat([self._specs_of(target, features) for target in self.targets.values()], rechunk=True)
+
+    def _specs_of(self, target: TargetDefinition, features: pl.DataFrame) -> pl.DataFrame:
+        paired = features.filter(pl.col("series").is_in([feature.name for feature in self.layout.pairs[target.name]]))
+        horizon, feature, lag = np.indices((len(target.horizons), paired.height, len(target.lags))).reshape(3, -1)
+        target_id = self.id_of(target)
+        keys = np.array([[_key(target_id, h, days) for days in target.lags] for h in target.horizons], np.uint64)
+        return paired[feature].select(
+            pl.Series("spec_id", _hexadecimal(paired["key"].to_numpy()[feature] ^ keys[horizon, lag])).cast(pl.String),
+            "series",
+            "feature_family",
+            "transform",
+            pl.lit(target.name).alias("target"),
+            pl.Series("horizon", np.array(target.horizons, np.int64)[horizon]),
+            pl.Series("lag", np.array(target.lags, np.int64)[lag]),
+            "series_id",
+            pl.lit(target_id).alias("target_id"),
+        )
+
+
+def _key(*parts: object) -> int:
+    return int(digest(*parts), 16)
+
+
+def _hexadecimal(keys: NDArray[np.uint64]) -> NDArray[np.bytes_]:
+    return np.frombuffer(keys.astype(">u8").tobytes().hex().encode(), "S16")

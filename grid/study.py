@@ -1,0 +1,110 @@
+"""A study, as the user writes it in TOML."""
+
+import re
+import tomllib
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, ValidationError, model_validator
+
+from grid.layout import Layout
+from grid.protocol import Protocol
+from grid.series import Axes, Name, Pair, Series, Target, lay_out
+from sources.errors import InputError
+from sources.model import Model, suggestion
+
+BUILT_IN = Path(__file__).parent / "builtin"
+MAX_SPECS = 5_000_000
+MAX_STUDY_BYTES = 10_000_000
+
+
+def _fit_for_a_folder(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .-]{0,58}\w)?", name):
+        raise ValueError(
+            f"{name!r} names the results folder, so use up to 60 letters, digits, spaces, '.', '-' and '_'"
+        )
+    return name
+
+
+class Study(Model):
+    name: Annotated[str, AfterValidator(_fit_for_a_folder)]
+    grid: Axes = Axes()
+    protocol: Protocol = Protocol()
+    series: dict[Name, Series] = {}
+    targets: dict[Name, Target] = {}
+    pairs: tuple[Pair, ...] = ()
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Each kind of table adds its part."""
+        layout = lay_out(self.series, self.targets, self.pairs, self.grid, self.protocol)
+        return layout
+
+    @model_validator(mode="after")
+    def _has_a_workable_grid(self) -> Self:
+        layout = self.layout
+        for named in (layout.feeds, layout.features, layout.targets):
+            for name, uses in Counter(item.name for item in named).items():
+                if uses > 1:
+                    raise ValueError(f"the name {name!r} is used twice; rename one")
+        count = layout.spec_count()
+        if not count:
+            raise ValueError(
+                "nothing would be tested: a study needs a feature, a target and a [[pairs]] table joining them"
+            )
+        if count > MAX_SPECS:
+            raise ValueError(
+                f"the grid has {count:,} specs and the limit is {MAX_SPECS:,}; narrow the [[pairs]] or the [grid]"
+            )
+        return self
+
+
+def built_in_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+
+
+def study_path(study: str | Path) -> Path:
+    """A study is a file, or the name of a built-in one."""
+    path, built_in = Path(study).expanduser(), built_in_studies()
+    if path.is_file():
+        return path.absolute()
+    if str(study) in built_in:
+        return built_in[str(study)]
+    raise InputError(
+        f"{study}: no such study file or built-in study; of the built-in ones, {suggestion(str(study), built_in)}"
+    )
+
+
+def load_study(study: str | Path) -> Study:
+    path = study_path(study)
+    if path.stat().st_size > MAX_STUDY_BYTES:
+        raise InputError(f"{path}: a study file may be at most {MAX_STUDY_BYTES // 10**6} MB; is this a data file?")
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: a study is TOML, which must be saved as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    return parse_study(written, folder=path.parent, called=str(path))
+
+
+def parse_study(written: dict[str, Any], *, folder: Path | None = None, called: str = "study") -> Study:
+    try:
+        return Study.model_validate(written, context={"folder": folder or Path.cwd()})
+    except ValidationError as error:
+        problems = [_in_words(problem) for problem in error.errors()]
+        more = [f"and {len(problems) - 10} more"] if len(problems) > 10 else []
+        raise InputError(f"{called}: " + "\n  ".join(problems[:10] + more)) from None
+
+
+def _in_words(problem: Any) -> str:
+    where = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    if problem["type"] == "value_error":
+        what = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        what = "this key is required"
+    else:
+        what = f"{problem['msg'].replace('tuple', 'list').replace('Tuple', 'List')}, not {problem['input']!r:.80}"
+    return f"{where}: {what}" if where else what

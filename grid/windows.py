@@ -1,0 +1,153 @@
+"""The arithmetic of the built-in transforms, compiled.
+
+Each takes a series' values and days, a window `n`, and the first place for which a result is wanted. A result is
+summed afresh from its own window: running sums would let rounding from years ago split values that should tie.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Days = NDArray[np.float64]
+
+SEASON_HALF_WIDTH_DAYS = 7.5
+DAYS_A_YEAR = 365.2425
+GAPS_CONSULTED = 5
+
+compiled = njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy")
+
+
+def level(values: Floats, days: Days, n: int, first: int) -> Floats:
+    return values[first:]
+
+
+def _earlier(values: Floats, n: int, first: int) -> Floats:
+    missing = min(max(n - first, 0), len(values) - first)
+    return np.concatenate([np.full(missing, np.nan), values[max(first - n, 0) : max(len(values) - n, 0)]])
+
+
+def change(values: Floats, days: Days, n: int, first: int) -> Floats:
+    return values[first:] - _earlier(values, n, first)
+
+
+def simple_return(values: Floats, days: Days, n: int, first: int) -> Floats:
+    now, then = values[first:], _earlier(values, n, first)
+    return np.divide(now, then, out=np.full(len(now), np.nan), where=(now > 0) & (then > 0)) - 1
+
+
+@compiled
+def _moments(values: Floats, n: int, first: int) -> tuple[Floats, Floats]:
+    """Each window's mean less its last value, and its standard deviation. Both are exactly 0 where it is constant."""
+    offset, deviation = np.full(len(values) - first, np.nan), np.full(len(values) - first, np.nan)
+    for last in range(max(first, n - 1), len(values)):
+        window, newest = values[last - n + 1 : last + 1], values[last]
+        total = squares = 0.0
+        for place in range(n):
+            distance = window[place] - newest
+            total += distance
+            squares += distance * distance
+        offset[last - first] = total / n
+        deviation[last - first] = np.sqrt((squares - total * total / n) / (n - 1))
+    return offset, deviation
+
+
+def mean(values: Floats, days: Days, n: int, first: int) -> Floats:
+    start = max(first - n + 1, 0)
+    sums = np.convolve(values[start:], np.ones(n), "valid") if len(values) - start >= n else values[:0]
+    return np.concatenate([np.full(len(values) - first - len(sums), np.nan), sums / n])
+
+
+def zscore(values: Floats, days: Days, n: int, first: int) -> Floats:
+    offset, deviation = _moments(values, n, first)
+    return -offset / np.where(deviation == 0, 1, deviation)
+
+
+def deviation(values: Floats, n: int, first: int = 0) -> Floats:
+    return _moments(values, n, first)[1]
+
+
+def volatility(values: Floats, days: Days, n: int, first: int) -> Floats:
+    start = max(first - n + 1, 0)
+    return deviation(simple_return(values, days, 1, start), n, first - start)
+
+
+@compiled
+def rank(values: Floats, days: Days, n: int, first: int) -> Floats:
+    ranks = np.full(len(values) - first, np.nan)
+    for last in range(max(first, n - 1), len(values)):
+        window, newest = values[last - n + 1 : last + 1], values[last]
+        halves = 0
+        for place in range(n):
+            halves += (window[place] < newest) + (window[place] <= newest)
+        ranks[last - first] = halves / (2 * n)
+    return ranks
+
+
+@compiled
+def anomaly(values: Floats, days: Days, n: int, first: int) -> Floats:
+    normal = np.zeros(len(values) - first)
+    for years_back in range(1, n + 1):
+        shift = years_back * DAYS_A_YEAR
+        low = high = np.searchsorted(days, days[first] - shift - SEASON_HALF_WIDTH_DAYS)
+        for place in range(first, len(values)):
+            while days[low] < days[place] - shift - SEASON_HALF_WIDTH_DAYS:
+                low += 1
+            while days[high] <= days[place] - shift + SEASON_HALF_WIDTH_DAYS:
+                high += 1
+            total = 0.0
+            for earlier in range(low, high):
+                total += values[earlier]
+            normal[place - first] += total / (high - low)
+    return values[first:] - normal / n
+
+
+@compiled
+def usual_gap(days: Days, first: int) -> Floats:
+    """The median of the last few gaps between dates, in days: the series' pace, judged from its past alone."""
+    usual = np.zeros(len(days) - first)
+    for last in range(max(first, 1), len(days)):
+        oldest = max(last - GAPS_CONSULTED + 1, 1)
+        median = np.inf
+        for candidate in range(oldest, last + 1):
+            gap, no_longer = days[candidate] - days[candidate - 1], 0
+            for other in range(oldest, last + 1):
+                no_longer += days[other] - days[other - 1] <= gap
+            if 2 * no_longer > last - oldest and gap < median:
+                median = gap
+        usual[last - first] = median
+    return usual
+
+
+@compiled
+def last_before(
+    known_at: NDArray[np.int64],
+    expires_at: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    entity: NDArray[np.int64],
+    times: NDArray[np.int64],
+) -> NDArray[np.int32]:
+    """For each row, its entity's last entry known strictly before its time; -1 if there is none, or it is stale."""
+    found = np.full(len(times), -1, np.int32)
+    low = 0
+    for row in range(len(times)):
+        if entity[row] < 0:
+            continue
+        begin, end, time = bounds[entity[row]], bounds[entity[row] + 1], times[row]
+        # Rows mostly come in time order, so gallop on from the last answer before bisecting.
+        if row == 0 or entity[row] != entity[row - 1] or time < times[row - 1]:
+            low, high = begin, end
+        else:
+            step = 8
+            while low + step < end and known_at[low + step] < time:
+                low, step = low + step, step * 2
+            high = min(low + step, end)
+        while low < high:
+            middle = (low + high) >> 1
+            if known_at[middle] < time:
+                low = middle + 1
+            else:
+                high = middle
+        if low > begin and time <= expires_at[low - 1]:
+            found[row] = low - 1
+    return found
