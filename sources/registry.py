@@ -7,7 +7,27 @@ from sources.source import Source
 
 _SOURCES: dict[str, str | type[Source]] = {
     "file": "sources.file:FileSource",
+    "binance_funding": "sources.public.binance:BinanceFunding",
+    "cboe_etf": "sources.public.cboe:CboeEtf",
+    "cboe_vix": "sources.public.cboe:CboeVix",
+    "cftc": "sources.public.cftc:Cftc",
+    "coin_metrics": "sources.public.coin_metrics:CoinMetrics",
+    "coinbase": "sources.public.coinbase:Coinbase",
+    "deribit": "sources.public.deribit:Deribit",
+    "ecb": "sources.public.ecb:Ecb",
+    "eia": "sources.public.eia:Eia",
+    "eia_api": "sources.public.eia:EiaApi",
+    "fear_greed": "sources.public.fear_greed:FearGreed",
+    "fred": "sources.public.fred:Fred",
+    "open_meteo": "sources.public.open_meteo:OpenMeteo",
+    "treasury": "sources.public.treasury:Treasury",
+    "wikimedia": "sources.public.wikimedia:Wikimedia",
+    "yahoo": "sources.public.yahoo:Yahoo",
 }
+
+
+def source_names() -> list[str]:
+    return list(_SOURCES)
 
 
 def source_named(name: str) -> type[Source]:

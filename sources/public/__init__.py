@@ -1,0 +1,1 @@
+"""Adapters for public data, a module each."""

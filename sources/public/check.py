@@ -1,0 +1,54 @@
+"""Does each public source answer as its adapter expects? Asks for a few recent weeks, and stores nothing."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+import polars as pl
+
+from sources.errors import SourceError
+from sources.http import Http
+from sources.public.adapter import Adapter
+from sources.registry import source_named, source_names
+from sources.source import UTC_TIME, Request
+
+_RECENT = timedelta(days=25)
+"""Long enough to hold a weekly report, and short enough for one request to every service."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    source: str
+    host: str
+    result: Literal["ok", "failed", "skipped"]
+    detail: str
+
+
+def public_adapters() -> dict[str, type[Adapter]]:
+    sources = {name: source_named(name) for name in source_names()}
+    return {name: source for name, source in sources.items() if issubclass(source, Adapter)}
+
+
+def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
+    adapters, http = public_adapters(), Http()
+    nothing = pl.DataFrame(schema={"entity": pl.String, "observed_at": UTC_TIME, "value": pl.Float64})
+    request = Request(now, stored=lambda _: nothing, http=lambda: http)
+    with ThreadPoolExecutor(len(names)) as pool:
+        try:
+            yield from pool.map(lambda name: _check(name, adapters[name], request), names)
+        finally:
+            http.close()
+
+
+def _check(name: str, adapter: type[Adapter], request: Request) -> Verdict:
+    host, key = adapter.service.host, adapter.service.key
+    if key and not key.read():
+        return Verdict(name, host, "skipped", f"optional; {key.variable} is not set")
+    source = adapter.model_validate({**adapter.example, "since": (request.now - _RECENT).date()})
+    try:
+        rows = next(batch.rows for batch in source.fetch(request) if batch.rows.height)
+    except SourceError as error:
+        return Verdict(name, host, "failed", str(error))
+    return Verdict(name, host, "ok", f"{rows.height} values, to {rows['observed_at'][-1]:%Y-%m-%d}")

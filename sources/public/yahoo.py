@@ -1,0 +1,94 @@
+"""Yahoo's chart service: daily closes, with dividends reinvested."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from typing import Annotated, ClassVar, Literal
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import AfterValidator, AliasPath, BaseModel, Field
+
+from sources.errors import SourceError
+from sources.http import Reply
+from sources.public.adapter import DAY, Adapter, midnight, stamped
+from sources.public.adjusted import ROUNDING, as_index
+from sources.release import Clock
+from sources.service import Service
+from sources.source import UTC_TIME, Batch, Request
+
+US_CLOSE = "16:00 America/New_York"
+SETTLING = timedelta(minutes=30)
+_SHARES = {"EQUITY", "ETF", "MUTUALFUND"}
+
+
+class _Meta(BaseModel):
+    symbol: str
+    instrumentType: str
+    exchangeTimezoneName: str
+    dataGranularity: Literal["1d"]
+    session_end: datetime = Field(validation_alias=AliasPath("currentTradingPeriod", "regular", "end"))
+
+
+class _Chart(BaseModel):
+    meta: _Meta = Field(validation_alias=AliasPath("chart", "result", 0, "meta"))
+    opens: list[int] = Field([], validation_alias=AliasPath("chart", "result", 0, "timestamp"))
+    closes: list[float | None] = Field(
+        [], validation_alias=AliasPath("chart", "result", 0, "indicators", "adjclose", 0, "adjclose")
+    )
+
+
+def _is_a_clock(text: str) -> str:
+    Clock.parse(text)
+    return text
+
+
+class Yahoo(Adapter):
+    service = Service("yahoo", "https://query1.finance.yahoo.com", spacing=2)
+    terms = "Yahoo Finance, unofficial: personal use only"
+    gets_revised = False
+    example: ClassVar = {"symbol": "SPY"}
+
+    symbol: Annotated[str, Field(min_length=1)]
+    closes: Annotated[str, AfterValidator(_is_a_clock)] | None = None
+    """When the market closes. Needed for anything but a share or fund that is listed in New York."""
+    since: date = date(1990, 1, 1)
+
+    @property
+    def default_clock(self) -> str:
+        return self.closes or US_CLOSE
+
+    def batches(self, request: Request) -> Iterator[Batch]:
+        query: dict[str, str | int] = {
+            "period1": int(midnight(self.since).timestamp()),
+            "period2": int((request.now + timedelta(days=1)).timestamp()),
+            "interval": "1d",
+            "events": "capitalGain|div|split",
+            "includeAdjustedClose": "true",
+        }
+        reply = request.http().get(self.service, f"/v8/finance/chart/{quote(self.symbol, safe='')}", query)
+        chart = reply.json(_Chart)
+        clock = Clock.parse(self.default_clock)
+        self._check(chart, clock, reply)
+        opened = pl.from_epoch("open", "s").cast(UTC_TIME).dt.convert_time_zone(clock.zone)
+        bars = pl.DataFrame({"open": chart.opens, "value": chart.closes}, {"open": pl.Int64, "value": pl.Float64})
+        bars = bars.select(date=opened.dt.date(), value="value")
+        if request.now - SETTLING < chart.meta.session_end:
+            bars = bars.filter(pl.col("date") < chart.meta.session_end.astimezone(ZoneInfo(clock.zone)).date())
+        if chart.meta.instrumentType in _SHARES:
+            yield as_index(bars, clock.on(DAY), request)
+        else:
+            yield stamped(bars, clock.on(DAY), tolerance=ROUNDING)
+
+    def _check(self, chart: _Chart, clock: Clock, reply: Reply) -> None:
+        meta = chart.meta
+        if meta.symbol.upper() != self.symbol.upper():
+            raise reply.unexpected(f"it is the chart of {meta.symbol!r}")
+        if not chart.opens or len(chart.opens) != len(chart.closes):
+            raise reply.unexpected(f"it has {len(chart.opens)} dates and {len(chart.closes)} adjusted closes")
+        # Under New York's clock, another market's close would be usable before it was struck, or the reverse.
+        if meta.exchangeTimezoneName != clock.zone or not (self.closes or meta.instrumentType in _SHARES):
+            raise SourceError(
+                f"{self.symbol} ({meta.instrumentType!r}) trades in the time zone {meta.exchangeTimezoneName!r}; "
+                "say when it closes there, as in closes = '15:30 Asia/Tokyo'"
+            )
