@@ -1,0 +1,42 @@
+"""What the parsers of a column share."""
+
+import polars as pl
+
+MISSING_MARKS = frozenset(
+    {"", ".", "..", "-", "--", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "nd", "null", "none", "<na>"}
+    | {"#n/a", "#n/a n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+
+
+class CellError(Exception):
+    """A cell that cannot be read. The table adds the file, the line and the value to `problem`."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row = row
+        self.problem = problem
+
+
+def refuse_first(faulty: pl.Series, problem: str) -> None:
+    if faulty.any():
+        raise CellError(faulty.arg_true()[0], problem)
+
+
+def is_missing(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.to_lowercase().is_in(list(MISSING_MARKS)).fill_null(True)
+
+
+def spread_sample(values: pl.Series, size: int = 40) -> pl.Series:
+    """Some of the filled cells, from all over the column."""
+    filled = values.drop_nulls()
+    return filled.gather_every(max(1, len(filled) // size))
+
+
+def computed(values: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of `pl.first()` on every core, which the methods of a Series do not use."""
+    return values.to_frame().lazy().select(expression).collect().to_series()
+
+
+def quoted(value: object) -> str:
+    text = "" if value is None else str(value)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")

@@ -1,0 +1,70 @@
+"""Which column holds the dates."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+import polars as pl
+
+from sources.errors import InputError
+from sources.tables.date_forms import looks_like_date
+from sources.tables.dates import numeric_form
+from sources.tables.layout import DATE_HEADER
+from sources.tables.table import Table, folded, listed
+
+
+def find_date_column(table: Table, *, besides: Collection[str] = ()) -> str:
+    columns = date_columns(table, besides=besides)
+    if not columns:
+        raise InputError(
+            f"{table.name} has no column of dates; write them as 2024-01-31, "
+            f"or set date_column to one of {listed(table.columns)}"
+        )
+    if len(columns) > 1 and not _say_the_same(table, columns):
+        raise InputError(f"{table.name} has several columns of dates; set date_column to one of {listed(columns)}")
+    return columns[0]
+
+
+def date_columns(table: Table, *, besides: Collection[str] = ()) -> list[str]:
+    """The columns with the best claim. Volumes can look like epochs, so numbers need a header or an order as well."""
+    samples = {column: table.sample(column) for column in table.columns if column not in besides}
+    written = [column for column, cells in samples.items() if _most(cells, looks_like_date)]
+    numeric = [column for column, cells in samples.items() if column not in written and _most(cells, _is_coded)]
+    days = [
+        column
+        for column in numeric
+        if all(_coded_as(cell) == "%Y%m%d" for cell in samples[column][1:-1] or samples[column])
+    ]
+    headed = [column for column in numeric if DATE_HEADER.search(folded(column))]
+    if plain := [column for column in samples if column in written or (column in days and column in headed)]:
+        return plain
+    return headed or days or [column for column in numeric if _is_ordered(table, column)]
+
+
+def _most(cells: list[str], test: Callable[[str], bool]) -> bool:
+    return sum(map(test, cells)) * 2 >= len(cells) > 0
+
+
+def _coded_as(cell: str) -> str | None:
+    try:
+        return numeric_form(float(cell))
+    except ValueError:
+        return None
+
+
+def _is_coded(cell: str) -> bool:
+    return _coded_as(cell) is not None
+
+
+def _is_ordered(table: Table, column: str) -> bool:
+    numbers = table.text(column).cast(pl.Float64, strict=False).drop_nulls()
+    return numbers.is_sorted() or numbers.is_sorted(descending=True)
+
+
+def _say_the_same(table: Table, columns: list[str]) -> bool:
+    """Whether the first holds dates, and the others only repeat them, as the open and close times of daily bars do."""
+    with suppress(InputError):
+        first, *others = (table.moments(column) for column in columns)
+        return first.are_dates and all(
+            other.are_daily and other.local.dt.truncate("1d").equals(first.local) for other in others
+        )
+    return False

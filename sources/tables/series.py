@@ -1,0 +1,189 @@
+"""From a table to the batch of one series."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import Field, field_validator
+
+from sources.errors import InputError
+from sources.model import Model, suggestion
+from sources.source import Batch
+from sources.tables.date_forms import DateOrder, looks_like_date
+from sources.tables.moments import LOCAL_TIME, Moments, midnight_of
+from sources.tables.numbers import DecimalMark
+from sources.tables.series_columns import entity_columns, value_columns, with_date_column
+from sources.tables.suspects import suspected_codes, suspected_splits
+from sources.tables.table import Table, listed
+from sources.tables.vintages import vintage_days
+
+# A date begins 14 hours before midnight UTC at the earliest, in Kiribati.
+_EARLIEST_DAWN = timedelta(hours=14)
+
+
+class SeriesKeys(Model):
+    """Which cells of a table are the series, and the answers to whatever the table leaves open."""
+
+    column: str | None = None
+    known_at: str | None = None
+    date_column: str | None = None
+    date_order: DateOrder | None = None
+    zone: str | None = None
+    decimal: DecimalMark | None = None
+    where: dict[str, str | int | tuple[str | int, ...]] = Field(default_factory=dict)
+    duplicates: Literal["refuse", "first", "last"] = "refuse"
+    missing: tuple[float | str, ...] = ()
+
+    @field_validator("zone")
+    @classmethod
+    def _is_a_zone(cls, zone: str | None) -> str | None:
+        try:
+            return zone if zone is None else ZoneInfo(zone).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{zone!r} is no time zone; write one such as 'UTC' or 'America/New_York'") from None
+
+
+def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "UTC", name: str = "the frame") -> Batch:
+    """The rows of one series, sorted. `zone` is that of the series' clock, and `name` names a frame in messages."""
+    table = Table.from_frame(data, name) if isinstance(data, pl.DataFrame) else data
+    if not table.height:
+        raise InputError(f"{table.name} has no rows of data; download or save it again")
+    table = _chosen_rows(table, keys)
+    known_at = table.column(keys.known_at) if keys.known_at else table.find("known_at")
+    taken = [table.column(column) for column in (known_at, keys.column, *keys.where) if column]
+    table, date_column, date_parts = with_date_column(table, keys.date_column, besides=taken)
+    columns = [table.column(keys.column)] if keys.column else value_columns(table, [*taken, date_column, *date_parts])
+    vintages = {} if known_at else vintage_days(columns)
+    if len(columns) != 1 and not vintages:
+        choice = f"set column to one of {listed(columns)}" if columns else "add one, or name it with column"
+        raise InputError(f"{table.name} has {'several columns' if columns else 'no column'} of values; {choice}")
+    for column in filter(None, (date_column, known_at, *columns[: not vintages])):
+        if lacking := table.lacking(column):
+            raise InputError(f"{lacking[0]} has no column {column!r}, as other files of {table.name} do; rename it")
+
+    dates = table.moments(date_column, order=keys.date_order)
+    rows = dates.observed(keys.zone or zone).to_frame("observed_at").with_row_index("row")
+    notes = []
+    if vintages:
+        rows, notes = _vintage_rows(table, rows, vintages, keys, zone)
+    else:
+        rows = rows.with_columns(value=table.numbers(columns[0], decimal=keys.decimal, missing=keys.missing))
+        if known_at:
+            rows = rows.with_columns(stamp=_stamps(table, known_at, rows, dates, keys, zone))
+        if empty := rows["value"].null_count():
+            notes.append(f"{empty:,} of {rows.height:,} rows have no value in {columns[0]!r}, and are left out")
+            rows = rows.drop_nulls("value")
+    if rows["observed_at"].has_nulls():
+        place = table.place(rows.filter(pl.col("observed_at").is_null())["row"][0])
+        raise InputError(f"{place}: a value has no date in column {date_column!r}; give it one or delete the row")
+    if dates.are_periods:
+        notes.append("months, quarters and years are dated by their first day, from which delay_days counts")
+
+    rows, repeats = _one_value_each(table, rows, keys)
+    latest = rows.unique("observed_at", keep="last", maintain_order=True) if "stamp" in rows else rows
+    notes += [*repeats, *suspected_codes(rows["value"]), *([] if vintages else suspected_splits(latest))]
+    return Batch(
+        rows.drop("row"),
+        stamped_by="publisher" if "stamp" in rows else "rule",
+        notes=(*table.notes, *(f"{table.name}: {note}" for note in notes)),
+    )
+
+
+def _chosen_rows(table: Table, keys: SeriesKeys) -> Table:
+    for column, wanted in keys.where.items():
+        if lacking := table.lacking(column):
+            raise InputError(f"{lacking[0]} has no column {column!r}, which `where` names; rename it")
+        cells = table.text(column)
+        names = [str(name).strip() for name in (wanted if isinstance(wanted, tuple) else [wanted])]
+        chosen = table.filter(cells.is_in(names))
+        found = set(chosen.text(column).unique())
+        for name in names or [""]:
+            if name not in found:
+                known = cells.drop_nulls().unique().sort().head(10_000)
+                raise InputError(f"{table.name} has no row where {column} is {name!r}; {suggestion(name, known)}")
+        table = chosen
+    # Two tickers that share no date would otherwise be spliced into one series without a word.
+    for column in [] if keys.where else entity_columns(table):
+        if len(names := table.text(column).drop_nulls().unique(maintain_order=True).head(100_000).to_list()) > 1:
+            raise InputError(
+                f"{table.name} holds several series ({column} is {listed(names, 5)}); {_choose(column, names[0])}"
+            )
+    return table
+
+
+def _choose(column: str, example: str) -> str:
+    return f'choose one, as in where = {{ "{column}" = "{example}" }}'
+
+
+def _stamps(table: Table, column: str, rows: pl.DataFrame, dates: Moments, keys: SeriesKeys, zone: str) -> pl.Series:
+    moments = table.moments(column, order=keys.date_order)
+    has_value = rows["value"].is_not_null()
+    if moments.are_periods:
+        table.require(~has_value, column, "is in a column of months, quarters or years; give the day of release")
+    stamps = moments.known(keys.zone or zone, intraday=not dates.are_dates and not dates.are_daily)
+    table.require(stamps.is_not_null() | ~has_value, column, "is empty beside a value; say when that came out")
+    day = rows.select(midnight_of(pl.col("observed_at"))).to_series()
+    table.require((stamps >= day - _EARLIEST_DAWN) | ~has_value, column, _TOO_EARLY)
+    return stamps
+
+
+_TOO_EARLY = "is before the row's own date; mend it, or date a forecast by the day it was made"
+
+
+def _vintage_rows(
+    table: Table, dated: pl.DataFrame, vintages: dict[str, date], keys: SeriesKeys, zone: str
+) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each value when it first appears, and whenever it changes."""
+    days = pl.Series([datetime.combine(day, time()) for day in vintages.values()], dtype=LOCAL_TIME)
+    stamps = Moments.of(days, has_time=False).known(keys.zone or zone, intraday=False)
+    standing = pl.repeat(None, table.height, dtype=pl.Float64, eager=True)
+    versions = []
+    for column, stamp in zip(vintages, stamps, strict=True):
+        values = table.numbers(column, decimal=keys.decimal, missing=keys.missing)
+        table.require(
+            values.is_null() | (dated["observed_at"] <= stamp),
+            column,
+            f"is dated after the vintage of {stamp:%Y-%m-%d}; if the columns are not vintages, set column to one",
+        )
+        is_new = values.is_not_null() & values.ne_missing(standing)
+        versions.append(dated.with_columns(value=values, stamp=pl.lit(stamp, stamps.dtype)).filter(is_new))
+        standing = values.fill_null(standing)
+    notes = [f"read {len(vintages):,} columns as vintages, each known at the end of the period that it names"]
+    if withdrawn := (standing.is_not_null() & values.is_null()).sum():
+        notes.append(f"{withdrawn:,} dates are absent from the last vintage, and keep the value that they last had")
+    return pl.concat(versions), notes
+
+
+def _one_value_each(table: Table, rows: pl.DataFrame, keys: SeriesKeys) -> tuple[pl.DataFrame, list[str]]:
+    """Sorted, with one row for each date and stamp."""
+    key = [column for column in ("observed_at", "stamp") if column in rows]
+    if rows["observed_at"].is_sorted(descending=True) and rows["observed_at"].diff().ne(timedelta(0)).all():
+        return rows.reverse(), []
+    if len(key) > 1 or not rows["observed_at"].is_sorted():
+        rows = rows.sort(key, maintain_order=True)
+    repeats = rows.select(pl.all_horizontal(pl.col(key) == pl.col(key).shift()).fill_null(False)).to_series()
+    if not repeats.any():
+        return rows, []
+    conflicts = (repeats & (rows["value"] != rows["value"].shift())).arg_true()
+    if len(conflicts) and keys.duplicates == "refuse":
+        raise _conflict(table, rows.slice(conflicts[0] - 1, 2))
+    kept = rows.filter(~(repeats.shift(-1, fill_value=False) if keys.duplicates == "last" else repeats))
+    how = f"the {keys.duplicates} of each is kept" if len(conflicts) else "with the same value, and count once"
+    return kept, [f"{repeats.sum():,} row(s) repeat a date, {how}"]
+
+
+def _conflict(table: Table, pair: pl.DataFrame) -> InputError:
+    first, second = pair["row"]
+    cure = 'delete one, set duplicates = "first" or "last", or tell versions apart with a known_at column'
+    for column in table.columns:
+        if table.cells[column].dtype in (pl.String, pl.Categorical, pl.Enum):
+            one, other = (str(table.cells[column][row] or "").strip() for row in (first, second))
+            if one != other and one[:1].isalpha() and not looks_like_date(one):
+                cure = f"if these are different series, {_choose(column, one)}; otherwise {cure}"
+                break
+    when = f"{pair['observed_at'][0]:%Y-%m-%d %H:%M:%S} UTC".removesuffix(" 00:00:00 UTC")
+    return InputError(
+        f"{table.place(second)}: {when} has the value {pair['value'][1]}, "
+        f"but {pair['value'][0]} at {table.place(first)}; {cure}"
+    )

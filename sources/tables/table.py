@@ -1,0 +1,181 @@
+"""A table of cells that remembers where each row came from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import polars as pl
+
+from sources.errors import InputError
+from sources.model import suggestion
+from sources.tables.cells import CellError, quoted, refuse_first, spread_sample
+from sources.tables.dates import DateOrder, parse_moments
+from sources.tables.moments import Moments
+from sources.tables.numbers import DecimalMark, evident_mark, parse_numbers
+
+
+def folded(name: str) -> str:
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One of the files that a table was read from."""
+
+    name: str
+    columns: frozenset[str]
+    row_word: str = "line"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    cells: pl.DataFrame
+    """Text as it was written, but for Parquet files and frames, which keep their types."""
+    places: pl.DataFrame
+    """For each row, its `origin` (an index into `origins`) and its `line` there."""
+    origins: tuple[Origin, ...]
+    notes: tuple[str, ...] = ()
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What else the header rows call each column."""
+    point_is_usual: bool = True
+    """False where the separator suggests that "1.234" may be over a thousand."""
+
+    @classmethod
+    def of(cls, name: str, cells: pl.DataFrame, lines: pl.Series, row_word: str) -> Self:
+        places = lines.cast(pl.UInt32).to_frame("line").with_columns(origin=pl.lit(0, pl.UInt32))
+        return cls(name, cells, places, (Origin(name, frozenset(map(folded, cells.columns)), row_word),))
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame, name: str) -> Self:
+        return cls.of(name, frame, pl.int_range(1, frame.height + 1, eager=True), "row")
+
+    @classmethod
+    def stack(cls, tables: Sequence["Table"], name: str | None = None) -> "Table":
+        if len(tables) == 1:
+            return tables[0]
+        spellings: dict[str, str] = {}
+        types: dict[str, set[pl.DataType]] = {}
+        frames, places, origins = [], [], list[Origin]()
+        for table in tables:
+            if len(set(map(folded, table.columns))) < len(table.columns):
+                raise InputError(f"{table.name} has columns that differ only in case or spacing; rename one")
+            frames.append(table.cells.rename({old: spellings.setdefault(folded(old), old) for old in table.columns}))
+            for column, dtype in frames[-1].schema.items():
+                types.setdefault(column, set()).add(dtype)
+            places.append(table.places.with_columns(pl.col("origin") + len(origins)))
+            origins += table.origins
+        # Text is the one type that loses nothing, whether a file holds dates, zoned times or numbers.
+        mixed = [column for column, dtypes in types.items() if len(dtypes) > 1]
+        frames = [frame.cast({column: pl.String for column in mixed if column in frame}) for frame in frames]
+        return cls(
+            name or f"{tables[0].name} and {len(tables) - 1} more",
+            pl.concat(frames, how="diagonal"),
+            pl.concat(places),
+            tuple(origins),
+            tuple(note for table in tables for note in table.notes),
+            {spellings[folded(column)]: names for table in tables for column, names in table.aliases.items()},
+            all(table.point_is_usual for table in tables),
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.columns
+
+    @property
+    def height(self) -> int:
+        return self.cells.height
+
+    def find(self, *names: str) -> str | None:
+        for name in names:
+            if name in self.cells.schema:
+                return name
+            wanted = folded(name)
+            matches = [column for column in self.columns if folded(column) == wanted] or [
+                column for column, aliases in self.aliases.items() if wanted in map(folded, aliases)
+            ]
+            if len(matches) > 1:
+                raise InputError(f"{self.name} has several columns called {name!r}; name one of {listed(matches)}")
+            if matches:
+                return matches[0]
+        return None
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(f"{self.name} has no column {name!r}; {suggestion(name, self.columns)}")
+        return found
+
+    def lacking(self, name: str) -> list[str]:
+        column = folded(self.column(name))
+        return [origin.name for origin in self.origins if column not in origin.columns]
+
+    def filter(self, keep: pl.Series) -> Self:
+        return replace(self, cells=self.cells.filter(keep), places=self.places.filter(keep))
+
+    def place(self, row: int) -> str:
+        origin = self.origins[self.places["origin"][row]]
+        return f"{origin.name}, {origin.row_word} {self.places['line'][row]}"
+
+    def require(self, holds: pl.Series, name: str, problem: str) -> None:
+        """Refuse the first row where `holds` is false. `problem` goes on from the cell, as in "is negative; ..."."""
+        with self._reading(name):
+            refuse_first(~holds, problem)
+
+    def text(self, name: str) -> pl.Series:
+        with self._reading(name) as cells:
+            return cells.cast(pl.String).str.strip_chars().replace("", None)
+
+    def numbers(
+        self, name: str, *, decimal: DecimalMark | None = None, missing: Sequence[float | str] = ()
+    ) -> pl.Series:
+        with self._reading(name) as cells:
+            return parse_numbers(
+                cells,
+                decimal=decimal,
+                missing=missing,
+                point_is_usual=self.point_is_usual,
+                mark_elsewhere=self._evident_mark,
+            ).alias(cells.name)
+
+    def moments(self, name: str, *, order: DateOrder | None = None) -> Moments:
+        with self._reading(name) as cells:
+            return parse_moments(cells, order)
+
+    def times(self, name: str, *, order: DateOrder | None = None, zone: str = "UTC") -> pl.Series:
+        return self.moments(name, order=order).observed(zone).alias(self.column(name))
+
+    def sample(self, column: str) -> list[str]:
+        """Some filled cells from all over a column, as text."""
+        cells = self.cells[column]
+        if not _is_flat(cells):
+            return []
+        return [text for cell in spread_sample(cells, 20).cast(pl.String) if (text := cell.strip())]
+
+    def _evident_mark(self) -> DecimalMark | None:
+        texts = [
+            cell for column, dtype in self.cells.schema.items() if dtype == pl.String for cell in self.sample(column)
+        ]
+        return evident_mark(pl.Series(texts, dtype=pl.String))
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[pl.Series]:
+        cells = self.cells[self.column(name)]
+        if not _is_flat(cells):
+            raise InputError(
+                f"{self.name}: column {cells.name!r} holds {cells.dtype}; save it as numbers, dates or text"
+            )
+        try:
+            yield cells
+        except CellError as error:
+            cell = quoted(cells.slice(error.row, 1).cast(pl.String).item())
+            raise InputError(f"{self.place(error.row)}: {cell} in column {cells.name!r} {error.problem}") from None
+
+
+def _is_flat(cells: pl.Series) -> bool:
+    return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration))
+
+
+def listed(names: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more

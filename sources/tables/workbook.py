@@ -1,0 +1,95 @@
+"""From the bytes of an Excel workbook to a grid of text."""
+
+import io
+import re
+import zipfile
+import zlib
+
+import fastexcel
+import polars as pl
+
+from sources.errors import InputError
+from sources.model import suggestion
+from sources.tables.layout import Grid, holds_dated_rows
+from sources.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit, check_shape
+from sources.tables.table import folded, listed
+
+_FRONT_MATTER = re.compile(r"(table of )?contents|notes?|read ?me|about|info|meta ?data|cover")
+_FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d{1,10})["'][^>/]*>""")
+
+
+def read_workbook(content: bytes, name: str, sheet: str | None) -> Grid:
+    check_limit(name, len(content), MAX_WORKBOOK_BYTES, "bytes in a workbook")
+    try:
+        if content.startswith(b"PK"):
+            _check_archive(content, name)
+        return _chosen_sheet(fastexcel.read_excel(content), name, sheet)
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({cause}); save it again with no password, or unpack it if a zip"
+        ) from None
+
+
+def _check_archive(content: bytes, name: str) -> None:
+    """A sheet is held as a full rectangle, so two cells far apart can take more memory than a large table."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = archive.infolist()
+        check_limit(name, sum(member.file_size for member in members), MAX_WORKBOOK_BYTES, "bytes when decompressed")
+        for member in members:
+            rows = columns = 0
+            with archive.open(member) as stream:
+                overlap = b""
+                while piece := stream.read(2**22):
+                    if "worksheets/" in member.filename and (found := _FILLED_CELL.findall(overlap + piece)):
+                        letters, numbers = zip(*found, strict=True)
+                        rows = max(rows, *map(int, set(numbers)))
+                        columns = max(columns, *map(_column_number, set(letters)))
+                        check_shape(name, rows, columns, MAX_WORKBOOK_CELLS)
+                    overlap = piece[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+
+
+def _chosen_sheet(book: fastexcel.ExcelReader, name: str, sheet: str | None) -> Grid:
+    if sheet is not None:
+        matches = [title for title in book.sheet_names if folded(title) == folded(sheet)]
+        if not matches:
+            raise InputError(f"{name} has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
+        return _grid(book, name, sheet if sheet in matches else matches[0])
+    titles = [title for title in book.sheet_names if not _FRONT_MATTER.fullmatch(folded(title))] or book.sheet_names
+    if len(titles) == 1:
+        return _grid(book, name, titles[0])
+    with_data: list[Grid] = []
+    for title in titles:
+        if len(with_data) < 2 and holds_dated_rows(grid := _grid(book, name, title)):
+            with_data.append(grid)
+    if len(with_data) != 1:
+        raise InputError(f"{name} has several sheets; set sheet to one of {listed(titles)}")
+    return with_data[0]
+
+
+def _grid(book: fastexcel.ExcelReader, name: str, title: str) -> Grid:
+    sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+    check_shape(name, sheet.height, sheet.width, MAX_WORKBOOK_CELLS)
+    text = sheet.to_polars()
+    # As text a number is cut to nine decimals, and as a number a text or a date is lost: it takes both readings.
+    exact = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    restored = [
+        pl.when(pl.col(column).cast(pl.Float64, strict=False) != numbers)
+        .then(pl.lit(numbers).cast(pl.String))
+        .otherwise(pl.col(column))
+        .alias(column)
+        for column, numbers in zip(text.columns, exact, strict=True)
+    ]
+    where = name if len(book.sheet_names) == 1 else f"{name}, sheet {title!r}"
+    return Grid(where, text.select(restored), pl.int_range(1, text.height + 1, eager=True), separator=None)
