@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import cache
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sources.http import Http
 
 Progress = Callable[[str], None]
+_HOSTS_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -53,21 +54,31 @@ def fetch_all(
         by_host[feed.source.host].append(feed)
     fetched: dict[str, Fetched] = {}
 
-    def fetch_in_turn(http: Callable[[], "Http"], queue: list[Feed]) -> None:
-        for feed in queue:
-            fetched[feed.name] = _fetch(feed, store, resumable.get(feed.name), now, http)
-            progress(f"Fetched {len(fetched)} of {len(feeds)} series ({feed.name})")
+    def fetch(feed: Feed, http: Callable[[], "Http"]) -> Fetched:
+        return _fetch(feed, store, resumable.get(feed.name), now, http)
 
-    fetch_in_turn(_no_network, by_host.pop(None, []))
-    if by_host:
-        from sources.http import Http
+    for feed in by_host.pop(None, []):
+        fetched[feed.name] = fetch(feed, _no_network)
+        progress(f"Fetched {len(fetched)} of {len(feeds)} series ({feed.name})")
+    if not by_host:
+        return fetched
 
-        http = Http()
-        try:
-            with ThreadPoolExecutor(len(by_host)) as pool:
-                list(pool.map(partial(fetch_in_turn, lambda: http), by_host.values()))
-        finally:
-            http.close()
+    from sources.http import Http
+
+    http = Http()
+    lanes = {host: ThreadPoolExecutor(1) for host in by_host}
+    try:
+        jobs = {lanes[host].submit(fetch, feed, lambda: http): feed for host in by_host for feed in by_host[host]}
+        for job in as_completed(jobs):
+            fetched[jobs[job].name] = job.result()
+            awaited = sorted({str(feed.source.host) for feed in jobs.values() if feed.name not in fetched})
+            detail = f"waiting for {', '.join(awaited)}" if 0 < len(awaited) <= _HOSTS_NAMED else jobs[job].name
+            progress(f"Fetched {len(fetched)} of {len(feeds)} series ({detail})")
+    finally:
+        # Closed first, so that Ctrl-C or an error does not wait for the slowest host.
+        http.close()
+        for lane in lanes.values():
+            lane.shutdown(cancel_futures=True)
     return fetched
 
 
@@ -80,6 +91,7 @@ def _fetch(feed: Feed, store: Store, holding: Holding | None, now: datetime, htt
     if holding and fetched.fingerprint and fetched.fingerprint == holding.fingerprint:
         return fetched
 
+    @cache
     def stored(field: str) -> pl.DataFrame:
         return latest(store.vintages(holding or Holding("", "", ""), field)).select(*KEY, "value")
 
