@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import polars as pl
+from pydantic import Field
 
 from sources.errors import SourceError
 from sources.release import Clock
@@ -15,6 +16,8 @@ from sources.source import UTC_TIME, Batch, Request, Source
 
 DAY = pl.col("date")
 NEW_YORK_NIGHT = Clock(time(23, 59), "America/New_York")
+UnixSeconds = Annotated[int, Field(gt=-(10**10), lt=10**10)]
+UnixMilliseconds = Annotated[int, Field(gt=0, lt=10**13)]
 
 
 class Adapter(Source):

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 import polars as pl
 from pydantic import BaseModel, Field
 
-from sources.public.adapter import Adapter, midnight
+from sources.public.adapter import Adapter, UnixMilliseconds, midnight
 from sources.public.funding import daily_funding, payments_by_day
 from sources.service import Service
 from sources.source import Batch, Request
@@ -17,7 +17,7 @@ _PAGE = 1000
 
 class _Payment(BaseModel):
     symbol: str
-    fundingTime: int
+    fundingTime: UnixMilliseconds
     fundingRate: float
 
 

@@ -7,13 +7,13 @@ from typing import Annotated, ClassVar
 import polars as pl
 from pydantic import Field
 
-from sources.public.adapter import Adapter, midnight, stamped, utc_after, windows
+from sources.public.adapter import Adapter, UnixSeconds, midnight, stamped, utc_after, windows
 from sources.service import Service
 from sources.source import Batch, Request
 
 _DAYS_A_REQUEST = 290
 _SECONDS_A_DAY = 86_400
-_Candle = tuple[int, float, float, float, float, float]
+_Candle = tuple[UnixSeconds, float, float, float, float, float]
 """Start in seconds, low, high, open, close, volume."""
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import AliasPath, BaseModel, Field
 
 from sources.http import Http
-from sources.public.adapter import Adapter, midnight, windows
+from sources.public.adapter import Adapter, UnixMilliseconds, midnight, windows
 from sources.public.funding import HOUR_MS, daily_funding, payments_by_day
 from sources.service import Service
 from sources.source import Batch, Request
@@ -19,7 +19,7 @@ _WAITS = (0, 2, 10, 30)
 
 
 class _Hour(BaseModel):
-    timestamp: int
+    timestamp: UnixMilliseconds
     interest_1h: float
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import polars as pl
 from pydantic import AliasPath, BaseModel, Field
 
-from sources.public.adapter import Adapter, stamped, utc_after
+from sources.public.adapter import Adapter, UnixSeconds, stamped, utc_after
 from sources.service import Service
 from sources.source import Batch, Request
 
@@ -15,7 +15,7 @@ _FIRST_DAY = date(2018, 2, 1)
 
 
 class _Reading(BaseModel):
-    timestamp: int
+    timestamp: UnixSeconds
     value: Annotated[float, Field(ge=0, le=100)]
 
 

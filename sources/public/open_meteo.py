@@ -19,6 +19,7 @@ _DAYS_A_REQUEST = 3653
 _CALLS_A_MINUTE = 470
 """With the weight of the request that crosses the minute, at most 30, this stays within 500."""
 _WAITS_FOR_THE_MINUTE = 3
+_COLUMNS = TypeAdapter(tuple[list[date], list[float | None]])
 _Site = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 
 
@@ -100,6 +101,3 @@ class OpenMeteo(Adapter):
             if not re.search(rb"Minutely|Too many concurrent", reply.body):
                 break
         raise http.give_up(self.service, f"{reply.refusal()}. The next ingest goes on from here")
-
-
-_COLUMNS = TypeAdapter(tuple[list[date], list[float | None]])

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, AliasPath, BaseModel, Field
 
 from sources.errors import SourceError
 from sources.http import Reply
-from sources.public.adapter import DAY, Adapter, midnight, stamped
+from sources.public.adapter import DAY, Adapter, UnixSeconds, midnight, stamped
 from sources.public.adjusted import ROUNDING, as_index
 from sources.release import Clock
 from sources.service import Service
@@ -32,7 +32,7 @@ class _Meta(BaseModel):
 
 class _Chart(BaseModel):
     meta: _Meta = Field(validation_alias=AliasPath("chart", "result", 0, "meta"))
-    opens: list[int] = Field([], validation_alias=AliasPath("chart", "result", 0, "timestamp"))
+    opens: list[UnixSeconds] = Field([], validation_alias=AliasPath("chart", "result", 0, "timestamp"))
     closes: list[float | None] = Field(
         [], validation_alias=AliasPath("chart", "result", 0, "indicators", "adjclose", 0, "adjclose")
     )
