@@ -24,9 +24,11 @@ Using one. Names match whatever their case or padding, and each result is a Seri
     find_date_column(table)                         the one column that holds dates, whatever its header
 
 In a table of several files, a column that one file lacks is null in its rows; `table.lacking(name)` lists those files.
+Where a key such as `date_order` would settle it, the error is an `AmbiguityError`.
 `sources.tables.series` turns a table into a `Batch`.
 """
 
+from sources.tables.cells import AmbiguityError
 from sources.tables.date_column import find_date_column
 from sources.tables.dates import DateOrder
 from sources.tables.files import digest_files, matching_files
@@ -35,6 +37,7 @@ from sources.tables.read import Ragged, parse_table, read_table
 from sources.tables.table import Table
 
 __all__ = [
+    "AmbiguityError",
     "DateOrder",
     "DecimalMark",
     "Ragged",

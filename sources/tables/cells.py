@@ -2,10 +2,17 @@
 
 import polars as pl
 
+from sources.errors import InputError
+
 MISSING_MARKS = frozenset(
     {"", ".", "..", "-", "--", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "nd", "null", "none", "<na>"}
     | {"#n/a", "#n/a n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+_IS_MISSING = pl.first().str.strip_chars().str.to_lowercase().is_in(list(MISSING_MARKS)).fill_null(True)
+
+
+class AmbiguityError(InputError):
+    """A sound file that can be read in more than one way. The message names the key that settles it."""
 
 
 class CellError(Exception):
@@ -17,13 +24,17 @@ class CellError(Exception):
         self.problem = problem
 
 
-def refuse_first(faulty: pl.Series, problem: str) -> None:
+class AmbiguousCellError(CellError):
+    """A cell that can be read in more than one way."""
+
+
+def refuse_first(faulty: pl.Series, problem: str, kind: type[CellError] = CellError) -> None:
     if faulty.any():
-        raise CellError(faulty.arg_true()[0], problem)
+        raise kind(faulty.arg_true()[0], problem)
 
 
 def is_missing(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.to_lowercase().is_in(list(MISSING_MARKS)).fill_null(True)
+    return computed(text, _IS_MISSING)
 
 
 def spread_sample(values: pl.Series, size: int = 40) -> pl.Series:
@@ -34,6 +45,8 @@ def spread_sample(values: pl.Series, size: int = 40) -> pl.Series:
 
 def computed(values: pl.Series, expression: pl.Expr) -> pl.Series:
     """An expression of `pl.first()` on every core, which the methods of a Series do not use."""
+    if len(values) < 20_000:
+        return values.to_frame().select(expression).to_series()
     return values.to_frame().lazy().select(expression).collect().to_series()
 
 

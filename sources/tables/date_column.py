@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-import polars as pl
-
 from sources.errors import InputError
+from sources.tables.cells import AmbiguityError
 from sources.tables.date_forms import looks_like_date
 from sources.tables.dates import numeric_form
 from sources.tables.layout import DATE_HEADER
@@ -20,7 +19,7 @@ def find_date_column(table: Table, *, besides: Collection[str] = ()) -> str:
             f"or set date_column to one of {listed(table.columns)}"
         )
     if len(columns) > 1 and not _say_the_same(table, columns):
-        raise InputError(f"{table.name} has several columns of dates; set date_column to one of {listed(columns)}")
+        raise AmbiguityError(f"{table.name} has several columns of dates; set date_column to one of {listed(columns)}")
     return columns[0]
 
 
@@ -37,7 +36,7 @@ def date_columns(table: Table, *, besides: Collection[str] = ()) -> list[str]:
     headed = [column for column in numeric if DATE_HEADER.search(folded(column))]
     if plain := [column for column in samples if column in written or (column in days and column in headed)]:
         return plain
-    return headed or days or [column for column in numeric if _is_ordered(table, column)]
+    return headed or days or [column for column in numeric if _runs_like_time(table, column)]
 
 
 def _most(cells: list[str], test: Callable[[str], bool]) -> bool:
@@ -55,9 +54,14 @@ def _is_coded(cell: str) -> bool:
     return _coded_as(cell) is not None
 
 
-def _is_ordered(table: Table, column: str) -> bool:
-    numbers = table.text(column).cast(pl.Float64, strict=False).drop_nulls()
-    return numbers.is_sorted() or numbers.is_sorted(descending=True)
+def _runs_like_time(table: Table, column: str) -> bool:
+    """In order, or else epochs that all fall on a midnight."""
+    with suppress(InputError):
+        moments = table.moments(column)
+        times = moments.local.drop_nulls()
+        are_epochs = moments.written["offset_minutes"].is_not_null().any()
+        return times.is_sorted() or times.is_sorted(descending=True) or (are_epochs and moments.are_dates)
+    return False
 
 
 def _say_the_same(table: Table, columns: list[str]) -> bool:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import polars as pl
 
-from sources.tables.cells import CellError, computed, is_missing, refuse_first, spread_sample
+from sources.tables.cells import AmbiguousCellError, CellError, computed, is_missing, refuse_first, spread_sample
 from sources.tables.date_forms import DateForm, DateOrder, form_of
 from sources.tables.moments import LOCAL_TIME, Moments
 
@@ -79,7 +79,9 @@ def _in_evident_order(text: pl.Series) -> Moments:
     choices = " or ".join(f'date_order = "{order}"' for order in readings)
     for rival in rivals:
         refuse_first(
-            first.local != rival.local, f"can be read in more than one order, like all its column; set {choices}"
+            first.local != rival.local,
+            f"can be read in more than one order, like all its column; set {choices}",
+            AmbiguousCellError,
         )
     return first
 

@@ -153,8 +153,8 @@ def _without_blank_rows(grid: Grid) -> Grid:
     """Narrows the suspects a column at a time, so that a full table costs one pass over one column."""
     if grid.cells.is_empty():
         return grid
-    blank = (~_is_filled(grid.cells.to_series(0))).arg_true()
-    for column in grid.cells.columns[1:]:
+    blank = (grid.cells.to_series(0) < "!").fill_null(True).arg_true()  # empty, or begins with a space
+    for column in grid.cells.columns:
         if blank.is_empty():
             break
         blank = blank.filter(~_is_filled(grid.cells[column].gather(blank)))

@@ -77,14 +77,18 @@ class Moments:
         times = self.local.drop_nulls().unique()
         return len(times) <= _MOST_TIMES_PER_DAY * times.dt.date().n_unique()
 
-    def observed(self, zone: str) -> pl.Series:
-        """When each thing happened: midnight UTC for a date, else the instant. Times with no offset are in `zone`."""
-        if self.are_dates or (zone == "UTC" and not self.written["offset_minutes"].abs().max()):
+    def observed(self, zone: str, home: str | None = None) -> pl.Series:
+        """When each thing happened: midnight UTC for a date, else the instant. Times with no offset are in `zone`.
+
+        `home` is the zone by whose calendar daily bars are dated, if that is another.
+        """
+        home = home or zone
+        if self.are_dates or (zone == home == "UTC" and not self.written["offset_minutes"].abs().max()):
             return self.local.cast(UTC_TIME)
         time = _instant(zone)
         if self.are_daily:
             # Release rules go by the UTC date, so a daily bar must not slip off its local one, whatever its hour.
-            at_home = time.cast(UTC_TIME).dt.convert_time_zone(zone).dt.replace_time_zone(None)
+            at_home = time.cast(UTC_TIME).dt.convert_time_zone(home).dt.replace_time_zone(None)
             day = pl.max_horizontal(midnight_of(at_home), pl.when(_OFFSET != 0).then(midnight_of(_LOCAL)))
             time = (
                 pl.when(midnight_of(_LOCAL) == _LOCAL)

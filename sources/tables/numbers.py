@@ -6,22 +6,22 @@ from typing import Literal
 
 import polars as pl
 
-from sources.tables.cells import CellError, computed, is_missing, refuse_first, spread_sample
+from sources.tables.cells import AmbiguousCellError, CellError, computed, is_missing, refuse_first, spread_sample
 
 DecimalMark = Literal[".", ","]
 
 _UNITS = "%$€£¥₹₩₽₿"
 _SPACES = " \u00a0\u202f\u2009"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+_INFINITE = "is infinite; mend the cell or empty it"
 _NOT_A_NUMBER = 'is not a number; mend it, or if it stands for no value list it in missing = ["..."]'
 
 
 def _pattern(mark: DecimalMark) -> str:
     """A number with this decimal mark, in the syntax that Python and polars share."""
     gap = f"[{_OTHER[mark]}'’{_SPACES}]"
-    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
-    if mark == ",":  # India's groups of two go with a decimal point only
-        whole = whole[: whole.rindex("|")] + ")"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+{lakhs})"
     digits = f"(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     unit, pad = f"[{_UNITS}]", f"[{_SPACES}]*"
     amount = f"(?:{unit}{pad}{digits}|{digits}(?:{pad}{unit})?)"
@@ -63,12 +63,11 @@ def parse_numbers(
         text = cells.cast(pl.String)
         if words := [code.strip() for code in missing if isinstance(code, str)]:
             text = text.set(text.str.strip_chars().is_in(words).fill_null(False), None)
-        values = _plain(text) if decimal == "." or (decimal is None and point_is_usual) else None  # type: ignore[assignment]
-        if values is None:
-            values = _dressed(text, decimal or _decide_mark(text, mark_elsewhere))
+        plain = _plain(text) if decimal == "." or (decimal is None and point_is_usual) else None
+        values = _dressed(text, decimal or _decide_mark(text, mark_elsewhere)) if plain is None else plain
     if codes := [float(code) for code in missing if not isinstance(code, str)]:
         values = values.set(values.is_in(codes).fill_null(False), None)
-    refuse_first(values.is_infinite(), "is infinite; mend the cell or empty it")
+    refuse_first(values.is_infinite(), _INFINITE)
     return values.fill_nan(None)
 
 
@@ -89,7 +88,7 @@ def _decide_mark(text: pl.Series, mark_elsewhere: Callable[[], DecimalMark | Non
         return "."
     if mark := mark_elsewhere():
         return mark
-    raise CellError(
+    raise AmbiguousCellError(
         either_way.arg_true()[0], 'could have decimals or thousands; set decimal = "." or decimal = "," to say which'
     )
 
@@ -105,12 +104,11 @@ def _dressed(text: pl.Series, mark: DecimalMark) -> pl.Series:
         text = text.set(~is_number.fill_null(True), None)
 
     # Taking out only what a sample shows is several times quicker than the general rule, which gets the rest.
-    seen = set("".join(spread_sample(text)))
+    # A point between thousands would pass for a decimal one, so it always goes.
+    seen = set("".join(spread_sample(text))) | ({"."} if mark == "," else set())
     bare = cell
     for symbol in sorted(seen & set(f"{_UNITS}{_SPACES}'’{_OTHER[mark]}")):
         bare = bare.str.replace_all(symbol, "", literal=True)
-    if _OTHER[mark] == "." and "." not in seen and text.str.contains(".", literal=True).any():
-        bare = bare.str.replace_all(".", "", literal=True)
     if mark == ",":
         bare = bare.str.replace(",", ".", literal=True)
     values = computed(text, bare.cast(pl.Float64, strict=False))
@@ -126,7 +124,7 @@ def _dressed(text: pl.Series, mark: DecimalMark) -> pl.Series:
 
 def _fault(cell: str, mark: DecimalMark) -> str:
     if cell.strip().lstrip("+-").lower() in ("inf", "infinity"):
-        return "is infinite; mend the cell or empty it"
+        return _INFINITE
     if looks_like_number(cell):
         return f"does not fit the decimal mark {mark!r} of its column; mend the cell, or set decimal"
     return _NOT_A_NUMBER

@@ -8,18 +8,21 @@ import polars as pl
 from pydantic import Field, field_validator
 
 from sources.errors import InputError
-from sources.model import Model, suggestion
+from sources.model import Model
 from sources.source import Batch
+from sources.tables.cells import AmbiguityError
 from sources.tables.date_forms import DateOrder, looks_like_date
 from sources.tables.moments import LOCAL_TIME, Moments, midnight_of
 from sources.tables.numbers import DecimalMark
-from sources.tables.series_columns import entity_columns, value_columns, with_date_column
+from sources.tables.series_columns import value_columns, with_date_column
+from sources.tables.series_rows import Where, chosen_rows, how_to_choose
 from sources.tables.suspects import suspected_codes, suspected_splits
 from sources.tables.table import Table, listed
 from sources.tables.vintages import vintage_days
 
 # A date begins 14 hours before midnight UTC at the earliest, in Kiribati.
 _EARLIEST_DAWN = timedelta(hours=14)
+_TOO_EARLY = "is before the row's own date; mend it, or date a forecast by the day it was made"
 
 
 class SeriesKeys(Model):
@@ -31,7 +34,7 @@ class SeriesKeys(Model):
     date_order: DateOrder | None = None
     zone: str | None = None
     decimal: DecimalMark | None = None
-    where: dict[str, str | int | tuple[str | int, ...]] = Field(default_factory=dict)
+    where: Where = Field(default_factory=dict)
     duplicates: Literal["refuse", "first", "last"] = "refuse"
     missing: tuple[float | str, ...] = ()
 
@@ -49,10 +52,10 @@ def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "U
     table = Table.from_frame(data, name) if isinstance(data, pl.DataFrame) else data
     if not table.height:
         raise InputError(f"{table.name} has no rows of data; download or save it again")
-    table = _chosen_rows(table, keys)
     known_at = table.column(keys.known_at) if keys.known_at else table.find("known_at")
     taken = [table.column(column) for column in (known_at, keys.column, *keys.where) if column]
     table, date_column, date_parts = with_date_column(table, keys.date_column, besides=taken)
+    table = chosen_rows(table, keys.where, date_column)
     columns = [table.column(keys.column)] if keys.column else value_columns(table, [*taken, date_column, *date_parts])
     vintages = {} if known_at else vintage_days(columns)
     if len(columns) != 1 and not vintages:
@@ -63,7 +66,11 @@ def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "U
             raise InputError(f"{lacking[0]} has no column {column!r}, as other files of {table.name} do; rename it")
 
     dates = table.moments(date_column, order=keys.date_order)
-    rows = dates.observed(keys.zone or zone).to_frame("observed_at").with_row_index("row")
+    rows = (
+        dates.observed(keys.zone or zone, home=None if zone == "UTC" else zone)
+        .to_frame("observed_at")
+        .with_row_index("row")
+    )
     notes = []
     if vintages:
         rows, notes = _vintage_rows(table, rows, vintages, keys, zone)
@@ -90,32 +97,6 @@ def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "U
     )
 
 
-def _chosen_rows(table: Table, keys: SeriesKeys) -> Table:
-    for column, wanted in keys.where.items():
-        if lacking := table.lacking(column):
-            raise InputError(f"{lacking[0]} has no column {column!r}, which `where` names; rename it")
-        cells = table.text(column)
-        names = [str(name).strip() for name in (wanted if isinstance(wanted, tuple) else [wanted])]
-        chosen = table.filter(cells.is_in(names))
-        found = set(chosen.text(column).unique())
-        for name in names or [""]:
-            if name not in found:
-                known = cells.drop_nulls().unique().sort().head(10_000)
-                raise InputError(f"{table.name} has no row where {column} is {name!r}; {suggestion(name, known)}")
-        table = chosen
-    # Two tickers that share no date would otherwise be spliced into one series without a word.
-    for column in [] if keys.where else entity_columns(table):
-        if len(names := table.text(column).drop_nulls().unique(maintain_order=True).head(100_000).to_list()) > 1:
-            raise InputError(
-                f"{table.name} holds several series ({column} is {listed(names, 5)}); {_choose(column, names[0])}"
-            )
-    return table
-
-
-def _choose(column: str, example: str) -> str:
-    return f'choose one, as in where = {{ "{column}" = "{example}" }}'
-
-
 def _stamps(table: Table, column: str, rows: pl.DataFrame, dates: Moments, keys: SeriesKeys, zone: str) -> pl.Series:
     moments = table.moments(column, order=keys.date_order)
     has_value = rows["value"].is_not_null()
@@ -126,9 +107,6 @@ def _stamps(table: Table, column: str, rows: pl.DataFrame, dates: Moments, keys:
     day = rows.select(midnight_of(pl.col("observed_at"))).to_series()
     table.require((stamps >= day - _EARLIEST_DAWN) | ~has_value, column, _TOO_EARLY)
     return stamps
-
-
-_TOO_EARLY = "is before the row's own date; mend it, or date a forecast by the day it was made"
 
 
 def _vintage_rows(
@@ -180,10 +158,10 @@ def _conflict(table: Table, pair: pl.DataFrame) -> InputError:
         if table.cells[column].dtype in (pl.String, pl.Categorical, pl.Enum):
             one, other = (str(table.cells[column][row] or "").strip() for row in (first, second))
             if one != other and one[:1].isalpha() and not looks_like_date(one):
-                cure = f"if these are different series, {_choose(column, one)}; otherwise {cure}"
+                cure = f"if these are different series, {how_to_choose(column, one)}; otherwise {cure}"
                 break
     when = f"{pair['observed_at'][0]:%Y-%m-%d %H:%M:%S} UTC".removesuffix(" 00:00:00 UTC")
-    return InputError(
+    return AmbiguityError(
         f"{table.place(second)}: {when} has the value {pair['value'][1]}, "
         f"but {pair['value'][0]} at {table.place(first)}; {cure}"
     )

@@ -5,7 +5,7 @@ import polars as pl
 _MISSING_CODES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999999.0]
 _MISSING_CODES += [-1.0, 999.0, 999.9, 9999.0, 9999.9, 99999.0, 999999.0]
 _SPLIT_RATIOS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000)
-_SPLIT_TOLERANCE = 0.04
+_SPLIT_TOLERANCE = 0.03
 _CALM_MOVE = 1.04
 """Nine in ten moves of a share's price are smaller than this ratio."""
 _RELISTING_RATIO = 100

@@ -9,7 +9,7 @@ import polars as pl
 
 from sources.errors import InputError
 from sources.model import suggestion
-from sources.tables.cells import CellError, quoted, refuse_first, spread_sample
+from sources.tables.cells import AmbiguityError, AmbiguousCellError, CellError, quoted, refuse_first, spread_sample
 from sources.tables.dates import DateOrder, parse_moments
 from sources.tables.moments import Moments
 from sources.tables.numbers import DecimalMark, evident_mark, parse_numbers
@@ -89,7 +89,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         for name in names:
-            if name in self.cells.schema:
+            if name in self.cells:
                 return name
             wanted = folded(name)
             matches = [column for column in self.columns if folded(column) == wanted] or [
@@ -169,7 +169,8 @@ class Table:
             yield cells
         except CellError as error:
             cell = quoted(cells.slice(error.row, 1).cast(pl.String).item())
-            raise InputError(f"{self.place(error.row)}: {cell} in column {cells.name!r} {error.problem}") from None
+            kind = AmbiguityError if isinstance(error, AmbiguousCellError) else InputError
+            raise kind(f"{self.place(error.row)}: {cell} in column {cells.name!r} {error.problem}") from None
 
 
 def _is_flat(cells: pl.Series) -> bool:

@@ -10,6 +10,7 @@ import polars as pl
 
 from sources.errors import InputError
 from sources.model import suggestion
+from sources.tables.cells import AmbiguityError
 from sources.tables.layout import Grid, holds_dated_rows
 from sources.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit, check_shape
 from sources.tables.table import folded, listed
@@ -74,7 +75,7 @@ def _chosen_sheet(book: fastexcel.ExcelReader, name: str, sheet: str | None) -> 
         if len(with_data) < 2 and holds_dated_rows(grid := _grid(book, name, title)):
             with_data.append(grid)
     if len(with_data) != 1:
-        raise InputError(f"{name} has several sheets; set sheet to one of {listed(titles)}")
+        raise AmbiguityError(f"{name} has several sheets; set sheet to one of {listed(titles)}")
     return with_data[0]
 
 
