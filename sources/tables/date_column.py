@@ -14,12 +14,17 @@ from sources.tables.table import Table, folded, listed
 def find_date_column(table: Table, *, besides: Collection[str] = ()) -> str:
     columns = date_columns(table, besides=besides)
     if not columns:
+        if len(table.columns) == 1:
+            raise InputError(f"{table.name} has one column only; separate dates from values by commas or tabs")
         raise InputError(
             f"{table.name} has no column of dates; write them as 2024-01-31, "
             f"or set date_column to one of {listed(table.columns)}"
         )
     if len(columns) > 1 and not _say_the_same(table, columns):
-        raise AmbiguityError(f"{table.name} has several columns of dates; set date_column to one of {listed(columns)}")
+        raise AmbiguityError(
+            f"{table.name} has several columns of dates; set date_column to one of {listed(columns)}"
+            " (and known_at, if another says when each value came out)"
+        )
     return columns[0]
 
 

@@ -47,9 +47,7 @@ def parse_moments(cells: pl.Series, order: DateOrder | None = None) -> Moments:
 
 def _from_native(cells: pl.Series) -> Moments:
     if cells.dtype == pl.Date:
-        # Far dates would overflow; clipped, they are refused as out of range.
-        days = cells.clip(date(1, 1, 1), date(9999, 1, 1))
-        return Moments.of(days.cast(LOCAL_TIME), has_time=False)
+        return Moments.of(cells.cast(LOCAL_TIME), has_time=False)
     if getattr(cells.dtype, "time_zone", None) is None:
         return Moments.of(cells.cast(LOCAL_TIME), has_time=True)
     offset = (cells.dt.base_utc_offset() + cells.dt.dst_offset()).dt.total_minutes()
@@ -130,7 +128,23 @@ def _from_text(text: pl.Series, order: DateOrder) -> tuple[Moments, bool]:
         error = _UnreadError(failed.sort()[0], f"is not a {order} date; mend it" if needed_order else _NOT_A_DATE)
         error.count = len(failed)
         raise error
+    if needed_order:
+        _refuse_half_converted(parts, forms)
     return Moments.assembled(parts, len(text)), needed_order
+
+
+def _refuse_half_converted(parts: list[tuple[pl.Series, Moments]], forms: list[DateForm]) -> None:
+    """A spreadsheet set to the other order converts the dates that it can, wrongly, and leaves the rest as text."""
+    converted = [rows for (rows, _), form in zip(parts, forms, strict=True) if not form.needs_order]
+    if converted and all(
+        ((moments.local.dt.day() > 12) == form.needs_order).all()
+        for (_, moments), form in zip(parts, forms, strict=True)
+    ):
+        raise CellError(
+            converted[0][0],
+            "may have had its day and month swapped by a spreadsheet, which left the dates past the 12th as text; "
+            "use the file as it was downloaded",
+        )
 
 
 def _strptime(text: pl.Series, form: str) -> pl.Series:

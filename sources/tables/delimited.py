@@ -10,7 +10,7 @@ import polars as pl
 from sources.errors import InputError
 from sources.tables.date_forms import looks_like_date
 from sources.tables.layout import Grid
-from sources.tables.limits import MAX_LINE_BYTES, MAX_ROWS, check_limit, check_shape
+from sources.tables.limits import MAX_LINE_BYTES, check_limit, check_shape
 from sources.tables.numbers import looks_like_number
 
 _SEPARATORS = ",;\t|"
@@ -20,7 +20,7 @@ _SAMPLE_LINES = 200
 
 def read_delimited(content: bytes, name: str) -> Grid:
     line_count = _count_lines(content)
-    check_limit(name, line_count, MAX_ROWS, "rows")
+    _check_before_decoding(content, line_count, name)
     content = _as_utf8(content, name)
     if b"\r" in content[:_SAMPLE_BYTES] and re.search(rb"\r[^\n]", content[:_SAMPLE_BYTES]):
         content = re.sub(rb"\r+\n", b"\n", content).replace(b"\r", b"\n")
@@ -52,13 +52,23 @@ def _count_lines(content: bytes) -> int:
     return breaks + (not content.endswith(end))
 
 
+def _check_before_decoding(content: bytes, line_count: int, name: str) -> None:
+    """Decoding takes several times the file's size, so the limits are first tried on a typical line of the bytes."""
+    *whole, rest = content[: MAX_LINE_BYTES + 1].splitlines() or [b""]
+    check_limit(name, len(rest), MAX_LINE_BYTES, "bytes in a line")
+    typical = whole[len(whole) // 2] if whole else b""
+    check_shape(name, line_count, max(typical.count(separator) for separator in _SEPARATORS.encode()))
+
+
 def _as_utf8(content: bytes, name: str) -> bytes:
     if not content.isascii():
         from bs4.dammit import UnicodeDammit
 
         # A byte-order mark decides, else the first of these that fits. Statistical detection misreads short files.
-        text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
-        content = (text or "").encode()
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+        if decoded.unicode_markup is None:
+            raise InputError(f"{name} is too large to decode in the memory at hand; split it")
+        content = decoded.markup if decoded.original_encoding == "utf-8" else decoded.unicode_markup.encode()
     if b"\0" in content:
         raise InputError(f"{name} is not text, or is damaged; save it as CSV (UTF-8), Excel or Parquet")
     if re.match(rb"\s*(<!doctype|<html|<\?xml|[\[{]\s*[\[{\"])", content[:200], re.IGNORECASE):

@@ -11,7 +11,7 @@ from sources.errors import InputError
 from sources.tables.cells import MISSING_MARKS, quoted
 from sources.tables.date_forms import looks_like_date
 from sources.tables.dates import numeric_form
-from sources.tables.numbers import looks_like_number
+from sources.tables.numbers import has_decimal_comma, looks_like_number
 from sources.tables.table import Table, folded
 
 Ragged = Literal["refuse", "cut"]
@@ -51,6 +51,7 @@ class _Body:
     key_is_number: bool
     numeric: tuple[int, ...]
     """The other columns that hold numbers."""
+    has_decimal_commas: bool
 
     @classmethod
     def of(cls, grid: Grid) -> "_Body":
@@ -67,7 +68,8 @@ class _Body:
         best = counts or numbers
         key = best.index(max(best))
         numeric = tuple(index for index, count in enumerate(numbers) if count and index != key)
-        return cls(key, counts is not None, counts is not dates, numeric)
+        commas = any(has_decimal_comma(cell) for row in rows for cell in row)
+        return cls(key, counts is not None, counts is not dates, numeric, commas)
 
     def has_key(self, row: Row) -> bool:
         return looks_like_date(row[self.key]) or (self.key_is_number and looks_like_number(row[self.key]))
@@ -141,7 +143,7 @@ def find_table(grid: Grid, ragged: Ragged) -> Table:
         table,
         notes=_skipped_note(grid, sorted(skipped), row_word),
         aliases={name: others for name, others in aliases.items() if name not in unused},
-        point_is_usual=grid.separator != ";",
+        point_is_usual=grid.separator is None or (grid.separator != ";" and not body.has_decimal_commas),
     )
 
 

@@ -37,10 +37,14 @@ def looks_like_number(cell: str) -> bool:
     return _ANY_NUMBER.match(cell) is not None
 
 
+def has_decimal_comma(cell: str) -> bool:
+    return "," in cell and looks_like_number(cell) and not re.match(_PATTERNS["."], cell)
+
+
 def evident_mark(text: pl.Series) -> DecimalMark | None:
     """The decimal mark of most of the cells that can be read in one way only."""
     point, comma = (text.str.contains(pattern) for pattern in _PATTERNS.values())
-    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
     return None if lead == 0 else "." if lead > 0 else ","
 
 

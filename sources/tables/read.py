@@ -39,10 +39,20 @@ def parse_table(content: bytes, name: str, *, sheet: str | None = None, ragged: 
 
 
 def _read_parquet(content: bytes, name: str) -> Table:
+    # polars' own reader can abort the process on a damaged file.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
-        scan = pl.scan_parquet(content)
-        check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return Table.from_frame(scan.collect(), name)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        footer = pq.read_metadata(pa.BufferReader(content))
+        check_shape(name, footer.num_rows, footer.num_columns)
+        size = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
+        check_limit(name, size, MAX_BYTES, "bytes when decompressed")
+        # As a dictionary, a text that repeats is held once.
+        texts = [column.path for column in footer.schema if column.logical_type.type == "STRING"]
+        stored = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
+        stored.validate(full=True)
+        return Table.from_frame(pl.DataFrame(stored).cast({pl.Categorical: pl.String}), name)
+    except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name} is a damaged Parquet file ({cause}); download or save it again") from None

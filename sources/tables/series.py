@@ -71,7 +71,7 @@ def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "U
         .to_frame("observed_at")
         .with_row_index("row")
     )
-    notes = []
+    notes: list[str] = []
     if vintages:
         rows, notes = _vintage_rows(table, rows, vintages, keys, zone)
     else:
@@ -84,7 +84,7 @@ def series_batch(data: Table | pl.DataFrame, keys: SeriesKeys, *, zone: str = "U
     if rows["observed_at"].has_nulls():
         place = table.place(rows.filter(pl.col("observed_at").is_null())["row"][0])
         raise InputError(f"{place}: a value has no date in column {date_column!r}; give it one or delete the row")
-    if dates.are_periods:
+    if dates.are_periods and "stamp" not in rows:
         notes.append("months, quarters and years are dated by their first day, from which delay_days counts")
 
     rows, repeats = _one_value_each(table, rows, keys)

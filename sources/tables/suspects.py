@@ -8,6 +8,8 @@ _SPLIT_RATIOS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000
 _SPLIT_TOLERANCE = 0.03
 _CALM_MOVE = 1.04
 """Nine in ten moves of a share's price are smaller than this ratio."""
+_WILD_MOVE = 1.1
+"""Half the moves of even a coin's price are smaller than this ratio."""
 _RELISTING_RATIO = 100
 
 
@@ -39,11 +41,10 @@ def suspected_splits(rows: pl.DataFrame) -> list[str]:
         return []
     size = pl.select(pl.max_horizontal(ratio, 1 / ratio)).to_series()
     is_round = pl.any_horizontal((pl.lit(size) / split - 1).abs() < _SPLIT_TOLERANCE for split in _SPLIT_RATIOS)
-    is_calm = (size.quantile(0.9) or 0) < _CALM_MOVE
-    is_volatile_price = (size.median() or 0) < 1.1  # type: ignore[operator]
-    jumps = (
-        pl.select((is_round & is_calm) | ((pl.lit(size) > _RELISTING_RATIO) & is_volatile_price)).to_series().arg_true()
-    )
+    move = pl.lit(size)
+    is_split = is_round & (move.quantile(0.9) < _CALM_MOVE)
+    is_relisting = (move > _RELISTING_RATIO) & (move.median() < _WILD_MOVE)
+    jumps = pl.select(is_split | is_relisting).to_series().arg_true()
     if jumps.is_empty():
         return []
     shown = ", ".join(f"{values[at - 1]:g} to {values[at]:g} on {rows['observed_at'][at]:%Y-%m-%d}" for at in jumps[:3])

@@ -9,7 +9,15 @@ import polars as pl
 
 from sources.errors import InputError
 from sources.model import suggestion
-from sources.tables.cells import AmbiguityError, AmbiguousCellError, CellError, quoted, refuse_first, spread_sample
+from sources.tables.cells import (
+    AmbiguityError,
+    AmbiguousCellError,
+    CellError,
+    computed,
+    quoted,
+    refuse_first,
+    spread_sample,
+)
 from sources.tables.dates import DateOrder, parse_moments
 from sources.tables.moments import Moments
 from sources.tables.numbers import DecimalMark, evident_mark, parse_numbers
@@ -40,7 +48,7 @@ class Table:
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What else the header rows call each column."""
     point_is_usual: bool = True
-    """False where the separator suggests that "1.234" may be over a thousand."""
+    """False where semicolons or decimal commas suggest that "1.234" may be over a thousand."""
 
     @classmethod
     def of(cls, name: str, cells: pl.DataFrame, lines: pl.Series, row_word: str) -> Self:
@@ -49,6 +57,7 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: pl.DataFrame, name: str) -> Self:
+        frame = frame.with_columns(_within_the_calendar(cells) for cells in frame if cells.dtype.is_temporal())
         return cls.of(name, frame, pl.int_range(1, frame.height + 1, eager=True), "row")
 
     @classmethod
@@ -124,7 +133,7 @@ class Table:
 
     def text(self, name: str) -> pl.Series:
         with self._reading(name) as cells:
-            return cells.cast(pl.String).str.strip_chars().replace("", None)
+            return computed(cells, pl.first().cast(pl.String).str.strip_chars().replace("", None))
 
     def numbers(
         self, name: str, *, decimal: DecimalMark | None = None, missing: Sequence[float | str] = ()
@@ -171,6 +180,15 @@ class Table:
             cell = quoted(cells.slice(error.row, 1).cast(pl.String).item())
             kind = AmbiguityError if isinstance(error, AmbiguousCellError) else InputError
             raise kind(f"{self.place(error.row)}: {cell} in column {cells.name!r} {error.problem}") from None
+
+
+def _within_the_calendar(cells: pl.Series) -> pl.Series:
+    """polars panics when it prints a time that is ages away. Clipped, it is still refused as out of range."""
+    per_day = {"ms": 86_400_000, "us": 86_400_000_000}.get(getattr(cells.dtype, "time_unit", ""))
+    if cells.dtype != pl.Date and not (cells.dtype == pl.Datetime and per_day):
+        return cells
+    farthest = 700_000 * (per_day or 1)
+    return cells.to_physical().clip(-farthest, farthest).cast(cells.dtype)
 
 
 def _is_flat(cells: pl.Series) -> bool:

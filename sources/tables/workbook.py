@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
+from collections.abc import Iterator
 
 import fastexcel
 import polars as pl
@@ -17,6 +19,10 @@ from sources.tables.table import folded, listed
 
 _FRONT_MATTER = re.compile(r"(table of )?contents|notes?|read ?me|about|info|meta ?data|cover")
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d{1,10})["'][^>/]*>""")
+_SHARED_TEXT = re.compile(rb"<si\b.*?(?=<si\b|\Z)", re.DOTALL)
+_SHARED_TEXT_USE = re.compile(rb' t="s"[^>]*><v>(\d{1,10})<')
+_UNPACKED = "bytes when decompressed"
+_DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def read_workbook(content: bytes, name: str, sheet: str | None) -> Grid:
@@ -25,14 +31,10 @@ def read_workbook(content: bytes, name: str, sheet: str | None) -> Grid:
         if content.startswith(b"PK"):
             _check_archive(content, name)
         return _chosen_sheet(fastexcel.read_excel(content), name, sheet)
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        NotImplementedError,
-        RuntimeError,
-    ) as error:
+    except BaseException as error:
+        # A cut-off .xls makes calamine panic, and the class of a Rust panic cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         cause = str(error).partition("\n")[0]
         raise InputError(
             f"{name} cannot be opened as a workbook ({cause}); save it again with no password, or unpack it if a zip"
@@ -40,21 +42,35 @@ def read_workbook(content: bytes, name: str, sheet: str | None) -> Grid:
 
 
 def _check_archive(content: bytes, name: str) -> None:
-    """A sheet is held as a full rectangle, so two cells far apart can take more memory than a large table."""
+    """A small workbook can fill the memory: a sheet is held as a full rectangle, and a shared text once per use."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
-        check_limit(name, sum(member.file_size for member in members), MAX_WORKBOOK_BYTES, "bytes when decompressed")
+        size = sum(member.file_size for member in members)
+        check_limit(name, size, MAX_WORKBOOK_BYTES, _UNPACKED)
+        uses: Counter[bytes] = Counter()
+        text_sizes: list[int] = []
         for member in members:
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                text_sizes = [text.end() - text.start() for text in _SHARED_TEXT.finditer(archive.read(member))]
+                continue
             rows = columns = 0
-            with archive.open(member) as stream:
-                overlap = b""
-                while piece := stream.read(2**22):
-                    if "worksheets/" in member.filename and (found := _FILLED_CELL.findall(overlap + piece)):
-                        letters, numbers = zip(*found, strict=True)
-                        rows = max(rows, *map(int, set(numbers)))
-                        columns = max(columns, *map(_column_number, set(letters)))
-                        check_shape(name, rows, columns, MAX_WORKBOOK_CELLS)
-                    overlap = piece[-200:]
+            for piece in _pieces(archive, member):
+                if "worksheets/" in member.filename and (found := _FILLED_CELL.findall(piece)):
+                    letters, numbers = zip(*found, strict=True)
+                    rows = max(rows, *map(int, set(numbers)))
+                    columns = max(columns, *map(_column_number, set(letters)))
+                    check_shape(name, rows, columns, MAX_WORKBOOK_CELLS)
+                    uses.update(_SHARED_TEXT_USE.findall(piece))
+    size += sum(text_sizes[int(index)] * count for index, count in uses.items() if int(index) < len(text_sizes))
+    check_limit(name, size, MAX_WORKBOOK_BYTES, _UNPACKED)
+
+
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """Read to the end, a member that understates its size fails its checksum. Pieces overlap by more than a tag."""
+    with archive.open(member) as stream:
+        piece = b""
+        while fresh := stream.read(2**22):
+            yield (piece := piece[-200:] + fresh)
 
 
 def _column_number(letters: bytes) -> int:

@@ -87,7 +87,7 @@ SAME = {
     "shuffled": HEADER + LINES[1] + LINES[2] + LINES[0],
     "identical repeats": CLEAN + LINES[0],
     "joined end to end": HEADER + LINES[0] + HEADER + LINES[1] + "# a comment\n" + LINES[2],
-    "titles and notes": f'Prices, daily, "raw"\nExported,2024-05-01\nRows,3\n\n{CLEAN}\nTotal,4232.25\nGot on May 3, 2024\n',
+    "titles and notes": f'Prices, "raw"\nExported,2024-05-01\nRows,3\n\n{CLEAN}\nTotal,4232\nGot on May 3, 2024\n',
     "empty rows": f"\n{HEADER}\n{LINES[0]},\n  \n{LINES[1]}{LINES[2]},,,\n",
     "no value": CLEAN + "2020-02-04,.\n2020-02-05,NA\n2020-02-06,#N/A\n2020-02-07,\n2020-02-08,nan\n",
     "no header": BODY,
@@ -170,6 +170,8 @@ FAULTY = {
     "line 3: a quote": 'date,v,note\n2020-01-01,1,\n2020-01-02,2,"a\n2020-01-03,3,b"\n2020-01-04,4,\n',
     "line 4: 'x'": 'date,v,note\n2020-01-01,1,"two\nlines"\n2020-01-02,x,\n',
     "row 5: 'x'": workbook(Data=[[], *SHEET[:3], [DAYS[2], "x"]]),
+    "row 2: .* day and month swapped": workbook(Data=[SHEET[0], [date(2020, 2, 1), 1], ["13/01/2020", 2]]),
+    "row 2: .* not between the years": parquet(date=pl.Series([0, 2**31 - 1]).cast(pl.Date), value=[1, 2]),
     "damaged gzip": gzip.compress(CLEAN.encode())[:-9],
     "damaged Parquet": SAME["parquet"][:-20],
     "as a workbook": SAME["workbook"][:-200],
@@ -223,6 +225,11 @@ def test_a_misspelt_ticker_loses_no_row_and_a_similar_one_adds_none(read):
     assert read(rows, where={"ticker": "SPY"}).rows["value"].to_list() == [1, 2]
     with pytest.raises(InputError, match="did you mean 'SPY'"):
         read(rows, where={"ticker": "SPYY"})
+
+
+def test_other_columns_show_the_decimal_mark(read):
+    assert read("date\tprice\tvolume\n2020-01-02\t7,5\t1.234\n", column="volume").rows["value"][0] == 1234
+    assert read('date,price,volume\n2020-01-02,7.5,"1,234"\n', column="volume").rows["value"][0] == 1234
 
 
 def test_a_workbook_keeps_every_digit(read):

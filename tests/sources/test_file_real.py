@@ -5,21 +5,34 @@ import csv
 import polars as pl
 import pytest
 
-from sources.tables import read_table
+from sources.errors import InputError
+from sources.tables import parse_table, read_table
 from sources.tables.series import SeriesKeys, series_batch
 
 FILES = [
     ("attention/All_Daily_Policy_Data.csv", {}, 13_532, "1985-01-01", 103.83),
     ("attention/fear_greed.parquet", {}, 2_348, "2019-12-01", 25),
-    ("cftc/raw/deacot2024_annual.txt.gz", {"column": "Open Interest (All)", "where": {"CFTC Contract Market Code": "001602"}}, 6, "2024-02-06", 419_546),
+    (
+        "cftc/raw/deacot2024_annual.txt.gz",
+        {"column": "Open Interest (All)", "where": {"CFTC Contract Market Code": "001602"}},
+        6,
+        "2024-02-06",
+        419_546,
+    ),
     ("crypto/klines/FTTUSDT.csv", {"column": "close"}, 638, "2021-01-01", 5.806),
     ("energy_inventories/WCESTUS1w.xls", {"column": "WCESTUS1"}, 2_276, "1982-08-20", 338_764),
-    ("macro_vintages/fred_md/2008-10.csv.gz", {"column": "RPI", "date_order": "month-first"}, 597, "1959-02-01", 1887.8),
+    (
+        "macro_vintages/fred_md/2008-10.csv.gz",
+        {"column": "RPI", "date_order": "month-first"},
+        597,
+        "1959-02-01",
+        1887.8,
+    ),
     ("prices_energy/wti-day.xls.gz", {}, 8_225, "1986-01-02", 25.56),
     ("prices_equity/SPY.csv.gz", {"column": "close"}, 8_327, "1993-01-29", 24.241411209106445),
     ("reference/PredictorData2022.xlsx", {"column": "Index"}, 1_824, "1871-02-01", 4.5),
     ("reference/SN_d_tot_V2.0.csv.gz", {"column": "N_Sunspots", "missing": [-1]}, 75_910 - 3_247, "2025-10-31", 44),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "keys", "count", "day", "value"), FILES, ids=[case[0] for case in FILES])
@@ -34,6 +47,13 @@ def test_unemployment_vintages_come_out_after_their_month(shared):
     assert rows.height > rows["observed_at"].n_unique()
     assert (rows["stamp"] > rows["observed_at"].dt.offset_by("1mo")).all()
     assert (rows["stamp"].dt.year().min(), rows["stamp"].dt.year().max()) == (1965, 2024)
+
+
+def test_a_cut_off_workbook_is_refused(shared):
+    content = (shared / "realdata/energy_inventories/WCESTUS1w.xls").read_bytes()
+    for size in (600, 3_700, len(content) // 2, len(content) - 2_000):
+        with pytest.raises(InputError, match="cannot be opened as a workbook"):
+            parse_table(content[:size], "cut")
 
 
 def test_no_football_match_is_lost(shared):

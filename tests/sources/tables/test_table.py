@@ -65,6 +65,13 @@ def zip_bomb():
     return content.getvalue()
 
 
+def one_long_text_many_times():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 32_000] * 9_000)
+    return content.getvalue()
+
+
 def wide_parquet():
     content = io.BytesIO()
     pl.DataFrame({str(column): [1] for column in range(limits.MAX_COLUMNS + 1)}).write_parquet(content)
@@ -80,6 +87,7 @@ def wide_parquet():
         (lambda: b"a" * 2**21, "bytes in a line"),
         (two_cells_far_apart, "cells"),
         (zip_bomb, "bytes when decompressed"),
+        (one_long_text_many_times, "bytes when decompressed"),
         (wide_parquet, "columns"),
     ],
 )
