@@ -1,5 +1,6 @@
 """What any part of a study comes down to: feeds to ingest, feature series, targets, and which may meet which."""
 
+import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -74,6 +75,16 @@ class Layout:
 
     def spec_count(self) -> int:
         return sum(specs_between(feature, target) for target in self.targets for feature in self.pairs[target.name])
+
+
+class LaidOut(typing.Protocol):
+    """A study, or a stand-in for one with other data."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def layout(self) -> Layout: ...
 
 
 def specs_between(feature: FeatureSeries, target: TargetDefinition) -> int:

@@ -97,7 +97,9 @@ def _changes(kind: str, earlier: Mapping[str, Terms], now: Mapping[str, Terms]) 
         before = earlier[key]
         for setting in sorted(terms.keys() - {"strictness", "series", "transforms"}):
             if before[setting] != terms[setting]:
-                direction: Direction = "looser" if setting == "start" else "neutral"
+                direction: Direction = (
+                    "looser" if setting == "start" and (terms[setting] or "") > (before[setting] or "") else "neutral"
+                )
                 yield direction, f"{called}: {setting} {before[setting]} → {terms[setting]}"
         if before.get("transforms") != terms.get("transforms"):
             yield "neutral", f"{called}: transforms {list(before['transforms'])} → {list(terms['transforms'])}"

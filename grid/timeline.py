@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -17,6 +18,7 @@ Floats = NDArray[np.float64]
 Times = NDArray[np.int64]
 """Microseconds since 1970, UTC."""
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY = 86_400_000_000
 STALE_AFTER_GAPS = 3
 STALE_AFTER_DAYS = 10
@@ -24,6 +26,14 @@ STALE_AFTER_DAYS = 10
 
 def microseconds(times: pl.Series) -> Times:
     return times.dt.epoch("us").to_numpy(writable=True)
+
+
+def to_microseconds(time: datetime) -> int:
+    return (time - EPOCH) // timedelta(microseconds=1)
+
+
+def to_datetime(time: int) -> datetime:
+    return EPOCH + timedelta(microseconds=int(time))
 
 
 @dataclass(frozen=True)

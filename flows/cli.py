@@ -1,0 +1,38 @@
+"""The `miner` command: one line for each subcommand, and the one place where errors become messages."""
+
+import sys
+
+import typer
+
+from flows.commands import data, demo, explain, holdout, ingest, init, plan, rows, run, sources, trials, verify
+from sources.errors import MinerError
+
+app = typer.Typer(
+    help="What survives a hostile search of cheap public data?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(init.init)
+app.command()(plan.plan)
+app.command()(run.run)
+app.command()(ingest.ingest)
+app.command()(explain.explain)
+app.command()(rows.rows)
+app.add_typer(data.app, name="data")
+app.add_typer(sources.app, name="sources")
+app.add_typer(holdout.app, name="holdout")
+app.add_typer(trials.app, name="trials")
+app.command()(verify.verify)
+
+
+def main() -> None:
+    try:
+        app()
+    except (MinerError, OSError) as error:
+        from flows.terminal import printable
+
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,66 @@
+"""`miner holdout`."""
+
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import FindingArgument, Home, StudyArgument
+
+app = typer.Typer(help="Spend a holdout, or list those that have been spent.", no_args_is_help=True)
+
+
+@app.command()
+def read(
+    study: StudyArgument,
+    finding: FindingArgument,
+    prediction: Annotated[str, typer.Option(help="What you expect. It goes into the ledger before the read.")],
+    home: Home = None,
+) -> None:
+    """Read a finding's holdout. It can be read once, ever."""
+    from flows.summary import show_run
+    from flows.terminal import progress, say
+    from grid.study import load_study
+    from miner.run import DirectRunner
+    from miner.spending import read_holdout
+    from miner.workspace import Workspace
+
+    workspace = Workspace.locate(home)
+    with progress() as report:
+        results, finding_id = read_holdout(load_study(study), workspace, finding, prediction, DirectRunner(report))
+    show_run(results, workspace)
+    row = results.finding(finding_id)
+    say(f"\nYou predicted: {prediction}")
+    say(
+        f"Holdout of {finding_id}: {row['holdout']} (t {row['holdout_t']:.2f}, q {row['holdout_q']:.2g}). It is {row['grade']}.",
+        "bold",
+    )
+
+
+@app.command("list")
+def list_reads(home: Home = None) -> None:
+    """Show each read, its prediction beside its outcome, and when new data will have rebuilt the block."""
+    from flows.terminal import say
+    from miner.spending import spent_holdouts
+    from miner.verdicts import counted, spec_in_words
+    from miner.workspace import Workspace
+
+    workspace = Workspace.locate(home)
+    reads = spent_holdouts(workspace)
+    say(f"{counted(reads.height, 'holdout read')} in {workspace.path}", "bold")
+    for row in reads.iter_rows(named=True):
+        years = (row["window_end"] - row["cut"]).days / 365.2425
+        outcome = (
+            f"{row['holdout']} (t {row['t']:.2f}, q {row['q']:.2g})"
+            if row["holdout"]
+            else "interrupted; the next run finishes it"
+        )
+        say(f"\n{row['recorded_at']:%Y-%m-%d}  {row['study']}  {row['finding_id']}  {spec_in_words(row)}", "bold")
+        say(f"  Predicted: {row['prediction']}")
+        say(
+            f"  Expected:  t {row['expected_t']:.2f}, with a {row['chance']:.0%} chance to confirm, shrunk for selection"
+        )
+        say(f"  Outcome:   {outcome}")
+        say(f"  Spent:     {row['cut']:%Y-%m-%d} to {row['window_end']:%Y-%m-%d} ({years:.1f} years)")
+        say(
+            f"  Rebuilt:   new data makes a block of that size by {row['rebuilt_at']:%Y-%m-%d}, in {row['years_to_rebuild']:.1f} years"
+        )

@@ -1,0 +1,40 @@
+"""Arguments that several commands share."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sources.errors import InputError
+
+StudyArgument = Annotated[str, typer.Argument(metavar="STUDY", help="A study file, or the name of a built-in study.")]
+FindingArgument = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, or the start of it.")]
+Home = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The workspace. By default MINER_HOME, else the one on record.")
+]
+Direct = Annotated[bool, typer.Option("--direct", help="Run the same stages without Prefect.")]
+AsOf = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Hide all that was not known by this ISO time (UTC if it names no zone)."),
+]
+
+
+def parse_as_of(text: str | None) -> datetime | None:
+    from miner.run import require_past
+
+    if text is None:
+        return None
+    try:
+        return require_past(datetime.fromisoformat(text))
+    except (ValueError, OverflowError):
+        raise InputError(f"--as-of {text!r} is no time; write it as 2024-03-01 or 2024-03-01T16:00-05:00") from None
+
+
+def study_name(study: str) -> str:
+    """For commands that only read results, STUDY may also be the name under which it was run."""
+    if not Path(study).expanduser().is_file():
+        return study
+    from grid.study import load_study
+
+    return load_study(study).name

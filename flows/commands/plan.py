@@ -1,0 +1,30 @@
+"""`miner plan`."""
+
+from flows.commands.options import Home, StudyArgument
+
+
+def plan(study: StudyArgument = "public", home: Home = None) -> None:
+    """Show what a study would test and how far it would raise the luck bar. Nothing is registered."""
+    from flows.terminal import say, table
+    from grid.study import load_study
+    from miner.plan import plan as make_plan
+    from miner.stats.luck import expected_best
+    from miner.workspace import Workspace
+
+    loaded, workspace = load_study(study), Workspace.locate(home)
+    planned = make_plan(loaded, workspace)
+    families, classes = (list(dict.fromkeys(axis)) for axis in zip(*planned.admitted, *planned.pruned, strict=True))
+
+    say(f"Study {loaded.name}: {planned.admitted.total():,} specs\n", "bold")
+    counts = {family: [planned.admitted[family, kind] for kind in classes] for family in families}
+    counts_and_total = [*counts.items(), ("all", [sum(column) for column in zip(*counts.values(), strict=True)])]
+    table(["family", *classes, "all"], ([name, *(n or None for n in row), sum(row)] for name, row in counts_and_total))
+
+    say(f"\nThe pair policy pruned {planned.pruned.total():,} specs.")
+    for family in families:
+        if lost := [f"{kind} {planned.pruned[family, kind]:,}" for kind in classes if planned.pruned[family, kind]]:
+            say(f"  {family}: {', '.join(lost)}")
+
+    before, after = planned.trials_before, planned.trials_before + planned.new_specs
+    say(f"\nLuck bar before: {expected_best(before):.2f}, after {before:,} trials in {workspace.path}")
+    say(f"Luck bar after:  {expected_best(after):.2f}, with up to {planned.new_specs:,} new specs")

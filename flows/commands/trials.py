@@ -1,0 +1,83 @@
+"""`miner trials`."""
+
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import Home
+
+app = typer.Typer()
+
+BATCHES_SHOWN = 10
+
+
+@app.callback(invoke_without_command=True)
+def trials(context: typer.Context, home: Home = None) -> None:
+    """Count what has been tried in the workspace: raw, distinct and clustered."""
+    context.obj = home
+    if context.invoked_subcommand:
+        return
+    from miner.clustering import clustered_trials
+
+    from flows.terminal import progress, say, table
+    from miner.records import MANUAL_TRIALS
+    from miner.stats.luck import expected_best
+    from miner.trials import batches, count_trials
+    from miner.workspace import Workspace
+
+    workspace = Workspace.locate(home)
+    ledger = workspace.ledger
+    count = count_trials(ledger)
+    with progress() as report:
+        clusters = clustered_trials(workspace, report)
+    raw = (
+        f"{count.evaluations:,} evaluations, {count.aborted:,} in crashed runs (n = 0), {count.validations:,} looks at "
+        f"validation, {count.reads:,} holdout reads, {count.manual:,} by hand"
+    )
+    clustered = clusters.count + count.manual
+    say(f"Trials in {workspace.path}\n", "bold")
+    table(
+        ["count", "N", "luck bar", "made of"],
+        [
+            ["raw", count.raw, None, raw],
+            [
+                "distinct",
+                count.for_luck_bar,
+                expected_best(count.for_luck_bar),
+                f"{count.distinct:,} specs, {count.manual:,} by hand",
+            ],
+            ["clustered", clustered, expected_best(clustered), f"{clusters.in_words()}, {count.manual:,} by hand"],
+        ],
+    )
+    say(
+        "\nThe luck bar uses the distinct count. N is a lower bound: record what you tried elsewhere with `miner trials add`."
+    )
+    if (recent := batches(ledger).tail(BATCHES_SHOWN)).height:
+        say()
+        rows = recent.select("recorded_at", "study", "specs", "tested", "code").rows()
+        table(
+            ["run", "study", "registered", "tested", "code"],
+            ([*r[:3], "crashed" if r[3] is None else r[3], r[4]] for r in rows),
+        )
+    if (manual := ledger.table(MANUAL_TRIALS)).height:
+        say()
+        table(["added", "count", "note", "code"], manual.select("recorded_at", "count", "note", "code").rows())
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    count: Annotated[int, typer.Option(help="How many ideas were tried.")],
+    note: Annotated[str, typer.Option(help="What they were.")],
+    home: Home = None,
+) -> None:
+    """Record ideas tried by hand. They raise the luck bar, and cannot be taken back."""
+    from flows.terminal import say
+    from miner.stats.luck import expected_best
+    from miner.trials import add_manual_trials, count_trials
+    from miner.workspace import Workspace
+
+    workspace = Workspace.locate(home or context.obj, remember=True)
+    add_manual_trials(workspace, count, note)
+    total = count_trials(workspace.ledger).for_luck_bar
+    say(f"Recorded. N is now {total:,} in {workspace.path}, and the luck bar {expected_best(total):.2f}.")

@@ -1,0 +1,76 @@
+"""A feature series made ready for testing, and how a target's rows read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from grid.layout import FeatureSeries, Read
+from grid.timeline import DAY, Timeline, Times
+from miner.stats.arrays import Codes, Floats, Mask
+from miner.stats.ranks import dense_codes
+from miner.targets.protocol import Rows
+from sources.source import UTC_TIME
+
+NEVER = np.iinfo(np.int64).min
+
+
+@dataclass(frozen=True)
+class Feature:
+    definition: FeatureSeries
+    timeline: Timeline
+    causal: Mask
+    """For each transform, whether it reads the same with the later half of the data taken away."""
+
+    @classmethod
+    def build(cls, definition: FeatureSeries, read: Read) -> Self:
+        timeline = definition.timeline(read)
+        if not len(timeline.known_at):
+            return cls(definition, timeline, np.ones(len(definition.transforms), np.bool_))
+        cutoff = int(np.quantile(timeline.known_at, 0.5, method="lower"))
+        known = pl.col("known_at") <= pl.lit(cutoff).cast(UTC_TIME)
+        truncated = definition.timeline(lambda feed, field: read(feed, field).filter(known))
+        return cls(definition, timeline, timeline.agrees_with(truncated, cutoff))
+
+    @cached_property
+    def codes(self) -> Codes:
+        return with_missing_column(self.timeline.values)
+
+    def number_of(self, transform: str) -> int:
+        return list(self.definition.transforms).index(transform)
+
+    def entries(self, rows: Rows, lag: int) -> list[Codes]:
+        """For each leg, the entry that each row reads: the last known strictly before its start less the lag."""
+        times = rows.start - lag * DAY
+        return [self.timeline.entries(leg.names, leg.which, times) for leg in rows.legs[self.timeline.keyed_by]]
+
+    def values(self, rows: Rows, lag: int, transform: str) -> Floats:
+        return self.values_at(rows, self.entries(rows, lag), self.number_of(transform))
+
+    def values_at(self, rows: Rows, entries: list[Codes], transform: int) -> Floats:
+        total = np.zeros(len(rows))
+        for leg, entry in zip(rows.legs[self.timeline.keyed_by], entries, strict=True):
+            total += leg.sign * _taken(self.timeline.values[transform], entry, np.nan)
+        return total
+
+    def known_at(self, entries: list[Codes]) -> Times:
+        """When the last of each row's inputs came out."""
+        latest: Times = np.max([_taken(self.timeline.known_at, entry, NEVER) for entry in entries], axis=0)
+        return latest
+
+    def is_stale(self, as_of: int) -> bool:
+        return bool(self.timeline.expires_at.max(initial=NEVER) < as_of)
+
+
+def with_missing_column(values: Floats) -> Codes:
+    """Each row coded, and a last column of -1 for an entry of -1 to read."""
+    codes = np.full((len(values), values.shape[1] + 1), -1, np.int32)
+    for row, transform in enumerate(values):
+        codes[row, :-1] = dense_codes(transform)
+    return codes
+
+
+def _taken(values: Floats | Times, entries: Codes, missing: float) -> Floats:
+    return np.where(entries >= 0, values.take(entries) if len(values) else missing, missing)

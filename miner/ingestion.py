@@ -1,0 +1,52 @@
+"""Ingesting a study into a workspace, with its corrections logged."""
+
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+
+from grid.layout import LaidOut
+from miner.records import CORRECTIONS
+from miner.workspace import Workspace
+from sources.errors import InputError
+from sources.ingest import Arrival, Ingest
+from sources.model import suggestion
+
+
+def ingest(
+    study: LaidOut,
+    workspace: Workspace,
+    *,
+    restate: Collection[str] = (),
+    now: datetime | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> list[Arrival]:
+    feeds = {feed.name: feed for feed in study.layout.feeds}
+    for name in set(restate) - feeds.keys():
+        raise InputError(f"--restate: study {study.name!r} has no series {name!r}; {suggestion(name, feeds)}")
+    with workspace.writing(f"an ingest of {study.name}", progress):
+        pending = Ingest(workspace.store, study.name, list(feeds.values()), now or datetime.now(UTC), restate, progress)
+        _require_a_target(study, pending)
+        corrections = [
+            {"study": study.name, "series": arrival.name, "what": what, "detail": detail}
+            for arrival in pending.arrivals
+            for what, happened, detail in (
+                ("restated", arrival.restated, f"{arrival.restated} dates"),
+                ("retimed", arrival.retimed_from, f"{arrival.retimed_from} → {feeds[arrival.name].timing}"),
+            )
+            if happened
+        ]
+        workspace.create()
+        # Logged first: a crash may then log a correction twice, but never hide one.
+        if corrections:
+            workspace.ledger.append(CORRECTIONS, CORRECTIONS.frame(corrections))
+        pending.commit()
+    return pending.arrivals
+
+
+def _require_a_target(study: LaidOut, pending: Ingest) -> None:
+    held = pending.catalog.of_study(study.name)
+    errors = [arrival.error for arrival in pending.arrivals if arrival.error]
+    if errors and not any(held[feed.name].files for feed in study.layout.feeds):
+        raise InputError(
+            f"no source of study {study.name!r} answered, and nothing is stored yet ({errors[0]}). Check the network "
+            "with `miner sources check`, or try `miner demo`, which needs none."
+        )

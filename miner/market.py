@@ -1,0 +1,59 @@
+"""The store as a run sees it: features and sealed targets, with all that was not yet known left out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+import polars as pl
+
+from grid.specs import Grid
+from miner.features import Feature
+from miner.holdout import Sealed
+from miner.run import in_threads
+from miner.subject import Subject
+from miner.targets.kinds import build_target
+from sources.store import Store
+
+
+@dataclass(frozen=True)
+class Market:
+    grid: Grid
+    features: dict[str, Feature]
+    targets: dict[str, Sealed]
+
+    @classmethod
+    def load(
+        cls,
+        grid: Grid,
+        store: Store,
+        as_of: datetime,
+        *,
+        stored_by: datetime | None = None,
+        only: tuple[Collection[str], Collection[str]] | None = None,
+    ) -> Self:
+        """`only` narrows it to some feature series and targets."""
+        loaded: dict[tuple[str, str], pl.DataFrame] = {}
+
+        def read(feed: str, field: str) -> pl.DataFrame:
+            if (feed, field) not in loaded:
+                loaded[feed, field] = store.vintages(grid.holdings[feed], field, as_of=as_of, stored_by=stored_by)
+            return loaded[feed, field]
+
+        features, targets = only or (grid.features, grid.targets)
+        return cls(
+            grid,
+            in_threads(Feature.build, {name: (grid.features[name], read) for name in features}),
+            {name: Sealed(build_target(grid.targets[name], read)) for name in targets},
+        )
+
+    def subject(self, target: str, cut: int) -> Subject:
+        grid, definition = self.grid, self.grid.targets[target]
+        features = {f.name: self.features[f.name] for f in grid.layout.pairs[target] if f.name in self.features}
+
+        def clan(feed: str) -> str:
+            series_id = grid.holdings[feed].id
+            return grid.clans.get(series_id, series_id)
+
+        same_feed = frozenset(name for name, f in features.items() if clan(f.definition.feed) == clan(definition.feed))
+        return Subject(definition, self.targets[target].development(cut), cut, features, same_feed)

@@ -1,0 +1,147 @@
+"""What a reader is shown of each finding beyond its grade. Unread holdouts never come here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from grid.timeline import to_datetime, to_microseconds
+from miner.findings import Finding
+from miner.frozen import Reads
+from miner.gauntlet import Stretch, fit
+from miner.market import Market
+from miner.run import Runner
+from miner.sample import Sample
+from miner.stats.hac import payoff_t
+from miner.subject import Subject
+from miner.tables import CURVES
+from miner.targets.protocol import Payoffs, Portrayal
+
+QUANTILES = 5
+POINTS_A_BLOCK = 120
+
+Block = tuple[str, Payoffs, Portrayal]
+
+
+@dataclass
+class Portraits:
+    details: list[dict[str, Any]] = field(default_factory=list)
+    curves: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in CURVES.columns})
+
+    def add(self, finding: Finding, subject: Subject, later: Sequence[Block]) -> None:
+        spec = finding.lead.spec
+        fitted = fit(subject, spec)
+        blocks = [("development", fitted.payoffs, subject.target.portray(fitted.rows, fitted.signal, fitted.payoffs))]
+        if subject.validation_start is not None:
+            rows = subject.explored_rows(spec.horizon)
+            signal = fitted.rule.signal(
+                subject.features[spec.series].values(rows, spec.lag, spec.transform), rows.rank_group
+            )
+            payoffs = subject.explored.payoffs(rows, signal)
+            blocks = [
+                ("explore", payoffs, subject.explored.portray(rows, signal, payoffs)),
+                ("validate", *blocks[0][1:]),
+            ]
+        blocks = [block for block in (*blocks, *later) if len(block[1].gross)]
+        details = [
+            *_measurements(finding),
+            *_quantiles(fitted.sample),
+            *(row for block in blocks for row in _figures(*block)),
+        ]
+        self.details += [row | {"finding_id": finding.id} for row in details]
+        self._draw(finding.id, blocks)
+
+    def _draw(self, finding_id: str, blocks: Sequence[Block]) -> None:
+        reached: dict[str, float] = {}
+        for block, payoffs, portrayal in blocks:
+            shown = np.unique(np.linspace(0, len(payoffs.gross) - 1, POINTS_A_BLOCK).astype(np.int64))
+            net = {} if payoffs.cost is None else {"net": payoffs.net}
+            for line, each_period in {"gross": payoffs.gross, **net, **portrayal.curves}.items():
+                total = reached.get(line, 0) + np.cumsum(each_period)
+                reached[line] = total[-1]
+                for name, value in zip(
+                    CURVES.columns, (finding_id, block, line, payoffs.start[shown], total[shown]), strict=True
+                ):
+                    self.curves[name].append(value)
+
+    def curve_table(self) -> pl.DataFrame:
+        if not self.curves["time"]:
+            return CURVES.frame()
+        owner = np.repeat(np.arange(len(self.curves["time"])), [len(times) for times in self.curves["time"]])
+        labels = {name: pl.Series(self.curves[name]).gather(owner) for name in ("finding_id", "block", "line")}
+        points = {name: np.concatenate(self.curves[name]) for name in ("time", "cumulative")}
+        return pl.DataFrame(labels | points).cast(CURVES.dtypes)  # type: ignore[arg-type]
+
+
+def portray_all(
+    market: Market, subjects: Mapping[str, Subject], reads: Reads, findings: Sequence[Finding], runner: Runner
+) -> list[Portraits]:
+    unread: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if not finding.read_id:
+            unread.setdefault(finding.lead.spec.target, []).append(finding)
+    drawn = runner.map("portray", portray, {name: (subjects[name], each) for name, each in unread.items()})
+    return [*drawn.values(), portray_frozen(market, reads, [finding for finding in findings if finding.read_id])]
+
+
+def portray(subject: Subject, findings: Sequence[Finding]) -> Portraits:
+    """Findings that are not frozen: development data only, so any worker may draw them."""
+    portraits = Portraits()
+    for finding in findings:
+        portraits.add(finding, subject, [])
+    return portraits
+
+
+def portray_frozen(market: Market, reads: Reads, findings: Sequence[Finding]) -> Portraits:
+    portraits = Portraits()
+    for finding in findings:
+        frozen, spec = reads.frozen[str(finding.read_id)], finding.lead.spec
+        sealed, feature = market.targets[spec.target], market.features[spec.series]
+        opened = {"holdout": sealed.holdout(frozen, feature, spec)} if finding.verdict else {}
+        if finding.forward_periods:
+            opened["forward"] = sealed.forward(frozen, feature, spec)
+        later = [(block, each.payoffs, each.portrayal) for block, each in opened.items()]
+        portraits.add(finding, market.subject(spec.target, to_microseconds(frozen.cut)), later)
+    return portraits
+
+
+def _measurements(finding: Finding) -> Iterator[dict[str, Any]]:
+    evidence = finding.lead.evidence
+
+    def dates(stretch: Stretch) -> str:
+        return f"{to_datetime(stretch.first):%Y-%m-%d} to {to_datetime(stretch.last):%Y-%m-%d}"
+
+    for section, stretches in (("fold", evidence.folds), ("third", evidence.thirds)):
+        yield from ({"section": section, "label": dates(s), "value": s.value, "rows": s.rows} for s in stretches)
+    yield from ({"section": "phase", "label": str(offset), "value": rho} for offset, rho in enumerate(evidence.phases))
+    for baseline in evidence.backtest.baselines:
+        needed = f"must exceed {baseline.threshold:g}"
+        yield {"section": "baseline", "label": baseline.name, "value": baseline.value, "text": needed}
+
+
+def _quantiles(sample: Sample) -> Iterator[dict[str, Any]]:
+    quantile = ((sample.scores + 1) / 2 * QUANTILES).astype(np.int64)
+    counts, totals = np.bincount(quantile), np.bincount(quantile, sample.rows.outcome)
+    for place in np.flatnonzero(counts):
+        yield {
+            "section": "quantile",
+            "label": str(place + 1),
+            "value": totals[place] / counts[place],
+            "rows": int(counts[place]),
+        }
+
+
+def _figures(block: str, payoffs: Payoffs, portrayal: Portrayal) -> Iterator[dict[str, Any]]:
+    periods = len(payoffs.gross)
+    figures = {"gross a year": payoffs.gross.mean() * payoffs.per_year, "gross t": payoff_t(payoffs.excess())}
+    if payoffs.cost is not None:
+        figures |= {
+            "net a year": payoffs.net.mean() * payoffs.per_year,
+            "net t": payoff_t(payoffs.excess() - payoffs.cost),
+        }
+    yield from (
+        {"section": block, "label": label, "value": float(value), "rows": periods} for label, value in figures.items()
+    )
+    yield from ({"section": block, "label": label, "text": text} for label, text in portrayal.facts.items())

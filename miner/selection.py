@@ -1,0 +1,111 @@
+"""Which findings get a holdout read tonight, which are only watched, and which wait. Decided before any is opened."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from grid.timeline import to_microseconds
+from miner.findings import Finding
+from miner.frozen import DailyPayoffs, Reads
+from miner.gauntlet import Fitted, fit
+from miner.market import Market
+from miner.rule import OUTER_THIRD
+from miner.run import Run
+from miner.subject import Subject
+
+ONE_SIDED_SHARE = 0.9
+MIN_HOLDOUT_PERIODS = 30
+
+
+@dataclass(frozen=True)
+class Choice:
+    finding: Finding
+    fitted: Fitted
+    payoffs: DailyPayoffs
+    action: Literal["read", "watch", "wait"]
+    because: str | None = None
+    holdout_periods: int = 0
+
+
+def choose(
+    run: Run, market: Market, subjects: Mapping[str, Subject], reads: Reads, findings: list[Finding]
+) -> list[Choice]:
+    """For the findings that pass every question and are not frozen yet, the strongest first."""
+    ready = [finding for finding in findings if not finding.read_id and not finding.lead.failures]
+    choices: list[Choice] = []
+    for finding in sorted(ready, key=lambda finding: -finding.lead.dev_t):
+        subject = subjects[finding.lead.spec.target]
+        fitted = fit(subject, finding.lead.spec)
+        payoffs = DailyPayoffs.of(fitted.payoffs)
+        scores, periods = market.targets[finding.lead.spec.target].holdout_scores(
+            fitted.rule, subject.features[finding.lead.spec.series], finding.lead.spec, subject.cut
+        )
+        action: Literal["read", "watch", "wait"]
+        if because := _already_spent(run, reads, finding, payoffs, subject):
+            action = "watch"
+        elif leader := next(
+            (c for c in choices if c.action != "watch" and _is_variant(run, finding, payoffs, c)), None
+        ):
+            action = "watch" if leader.action == "read" else "wait"
+            because = _variant_of(leader.finding.lead.spec.series, leader.finding.lead.spec.target)
+        else:
+            because = _unfit(run, finding, scores, periods) or _not_asked_for(run, findings, finding)
+            action = "wait" if because else "read"
+        choices.append(Choice(finding, fitted, payoffs, action, because, periods))
+    return choices
+
+
+def _variant_of(series: str, target: str) -> str:
+    return f"it is a variant of {series} → {target}, and one idea gets one holdout read"
+
+
+def _already_spent(run: Run, reads: Reads, finding: Finding, payoffs: DailyPayoffs, subject: Subject) -> str | None:
+    protocol = subject.definition.protocol
+    if earlier := reads.of_same_pair(finding):
+        if earlier.finding_id != finding.id:
+            return _variant_of(earlier.series, earlier.target)
+        return "its one holdout read was spent on another spec, or on data that has since been retimed or restated"
+    for earlier in reads.on_target(finding.target_id):
+        if payoffs.correlation(earlier.payoffs) > protocol.variant_correlation:
+            return _variant_of(earlier.series, earlier.target)
+        if protocol.read_together and to_microseconds(earlier.window_end) > subject.cut:
+            return "this block of data has been read, and takes no new candidate"
+    return None
+
+
+def _is_variant(run: Run, finding: Finding, payoffs: DailyPayoffs, stronger: Choice) -> bool:
+    clan, other = run.grid.clan_of, stronger.finding
+    if clan(finding.target_id) != clan(other.target_id):
+        return False
+    threshold = run.grid.targets[finding.lead.spec.target].protocol.variant_correlation
+    return clan(finding.series_id) == clan(other.series_id) or payoffs.correlation(stronger.payoffs) > threshold
+
+
+def _unfit(run: Run, finding: Finding, scores: np.typing.NDArray[np.float64], periods: int) -> str | None:
+    """A read that could say nothing is not spent."""
+    grid, spec = run.grid, finding.lead.spec
+    for member in (grid.features[spec.series], grid.targets[spec.target]):
+        if grid.holdings[member.feed].fetched_at is None:
+            return f"the back-fill of {member.feed} is incomplete"
+    if periods < MIN_HOLDOUT_PERIODS:
+        return f"the feature has values in only {periods} periods of the holdout"
+    if (share := max((scores > OUTER_THIRD).mean(), (scores < -OUTER_THIRD).mean())) > ONE_SIDED_SHARE:
+        return f"{share:.0%} of the feature's holdout values lie on one side of the rule"
+    return None
+
+
+def _not_asked_for(run: Run, findings: list[Finding], finding: Finding) -> str | None:
+    protocol, reading = run.grid.targets[finding.lead.spec.target].protocol, run.options.reading
+    if run.replay:
+        return "a replay reads no holdout"
+    if not run.options.holdout:
+        return "this run was told to read no holdout"
+    if reading:
+        asked = next(other for other in findings if other.id == reading.finding_id)
+        if asked is finding or (protocol.read_together and asked.target_id == finding.target_id):
+            return None
+    if reading or protocol.holdout == "manual":
+        return "it is ready for `miner holdout read`"
+    return None

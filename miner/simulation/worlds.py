@@ -1,0 +1,66 @@
+"""A study with made-up data, put through the real pipeline in a workspace that is thrown away."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import polars as pl
+from pydantic import PrivateAttr
+
+from grid.layout import Layout
+from miner.ingestion import ingest
+from miner.pipeline import mine
+from miner.results import Results
+from miner.run import Options
+from miner.workspace import Workspace
+from sources.source import Batch, Request, Source
+
+Data = dict[str, dict[str, pl.DataFrame]]
+"""By feed and field: `entity`, `observed_at`, `known_at` and `value`, in the store's order."""
+Planted = tuple[str, str]
+"""A feature series that truly predicts a target."""
+
+
+class Recording(Source):
+    """Plays back values that already have their `known_at`."""
+
+    _fields: Mapping[str, pl.DataFrame] = PrivateAttr()
+
+    @classmethod
+    def of(cls, fields: Mapping[str, pl.DataFrame]) -> "Recording":
+        recording = cls()
+        recording._fields = fields
+        return recording
+
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        for name, rows in self._fields.items():
+            yield Batch(rows.select("entity", "observed_at", "value", stamp="known_at"), name, "publisher")
+
+
+@dataclass(frozen=True)
+class World:
+    name: str
+    layout: Layout
+    planted: Sequence[Planted] = ()
+
+    @classmethod
+    def of(cls, layout: Layout, data: Data, planted: Sequence[Planted] = ()) -> "World":
+        feeds = [
+            replace(feed, source=Recording.of(data[feed.name]), timing=replace(feed.timing, first_seen=False))
+            for feed in layout.feeds
+        ]
+        # A target that waits for a read by hand could never be graded here.
+        targets = [replace(t, protocol=t.protocol.model_copy(update={"holdout": "auto"})) for t in layout.targets]
+        return cls("calibration", replace(layout, feeds=feeds, targets=targets), planted)
+
+    @contextmanager
+    def ingested(self) -> Iterator[Workspace]:
+        with tempfile.TemporaryDirectory(prefix="miner-calibration-") as folder:
+            workspace = Workspace(folder)
+            ingest(self, workspace)
+            yield workspace
+
+    def mine(self, workspace: Workspace, as_of: datetime | None = None) -> Results:
+        return mine(self, workspace, as_of, options=Options(presentation=False))

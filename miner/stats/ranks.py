@@ -1,0 +1,112 @@
+"""Mid-ranks without sorting.
+
+A feature is coded once. The rank of a code within any subset of rows is then the number of marked bits below it in a
+bitmap of the codes present, which costs a few instructions a row. Ranks are doubled and centred, so they are whole
+numbers from 1 − n to n − 1, and their sums are exact.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from miner.stats.arrays import Codes, Floats, Integers, compiled
+
+
+def dense_codes(values: Floats) -> Codes:
+    # numpy's vectorised sort steps aside for an array that holds a NaN.
+    sortable = np.where(np.isnan(values), np.inf, values)
+    return _number_in_order(sortable, np.argsort(sortable))
+
+
+@compiled
+def _number_in_order(values: Floats, order: Integers) -> Codes:
+    codes = np.full(len(values), -1, np.int32)
+    code, previous = -1, np.nan
+    for row in order:
+        if values[row] == np.inf:
+            break
+        code += values[row] != previous
+        codes[row], previous = code, values[row]
+    return codes
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_bits(context: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@compiled
+def rank_into(
+    ranks: Floats,
+    codes: NDArray[np.uint32],
+    bitmap: NDArray[np.uint64],
+    below: NDArray[np.uint32],
+    ties: NDArray[np.uint32],
+) -> None:
+    """Fill `ranks`. The rest is scratch space: `bitmap`, all zero, and `below` a word per 64 codes; `ties` one per row.
+
+    `codes` is overwritten. Unsigned types spare each index the test for a negative value.
+    """
+    one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
+    n = len(codes)
+    for row in range(n):
+        code = np.uint64(codes[row])
+        bitmap[code >> six] |= one << (code & low_bits)
+    distinct = np.uint64(0)
+    for word in range(len(bitmap)):
+        below[word] = distinct
+        distinct += _count_bits(bitmap[word])
+    for row in range(n):
+        code = np.uint64(codes[row])
+        codes[row] = below[code >> six] + _count_bits(bitmap[code >> six] & ((one << (code & low_bits)) - one))
+    for word in range(len(bitmap)):
+        bitmap[word] = 0
+    if distinct == np.uint64(n):
+        for row in range(n):
+            ranks[row] = 2.0 * codes[row] + (1 - n)
+        return
+    for place in range(n):
+        ties[place] = 0
+    for row in range(n):
+        ties[codes[row]] += 1
+    smaller = 0
+    for place in range(np.int64(distinct)):
+        tied = ties[place]
+        ties[place] = 2 * smaller + tied
+        smaller += tied
+    for row in range(n):
+        ranks[row] = np.float64(ties[codes[row]]) - n
+
+
+def centred_ranks(codes: Codes) -> Floats:
+    """Twice the mid-rank, less n + 1. No code may be missing."""
+    ranks, words = np.empty(len(codes)), int(codes.max(initial=0)) // 64 + 1
+    scratch = np.zeros(words, np.uint64), np.empty(words, np.uint32), np.empty(len(codes), np.uint32)
+    rank_into(ranks, codes.astype(np.uint32), *scratch)
+    return ranks
+
+
+def ranks_within(values: Floats, bounds: Integers) -> Floats:
+    """`centred_ranks` inside each run of rows. No value may be missing."""
+    sizes = np.diff(bounds)
+    padded = np.full((len(sizes), sizes.max(initial=0)), np.inf)
+    padded[np.arange(padded.shape[1]) < sizes[:, None]] = values
+    return _rank_sorted_groups(padded, np.argsort(padded, axis=1), bounds)
+
+
+@compiled
+def _rank_sorted_groups(padded: Floats, order: Integers, bounds: Integers) -> Floats:
+    ranks = np.empty(bounds[-1])
+    for group in range(len(padded)):
+        size, first = bounds[group + 1] - bounds[group], 0
+        while first < size:
+            end = first + 1
+            while end < size and padded[group, order[group, end]] == padded[group, order[group, first]]:
+                end += 1
+            for place in range(first, end):
+                ranks[bounds[group] + order[group, place]] = first + end - size
+            first = end
+    return ranks

@@ -1,0 +1,203 @@
+"""From a run's findings to its tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from grid.timeline import DAY, STALE_AFTER_DAYS, to_datetime, to_microseconds
+from miner import tables
+from miner.amendments import Registered
+from miner.checklist import QUESTIONS
+from miner.cuts import NO_DATA
+from miner.evaluation import Evaluated
+from miner.findings import Finding
+from miner.frozen import Reads
+from miner.gauntlet import Evidence
+from miner.grades import Graded, grade_changes
+from miner.market import Market
+from miner.portraits import Portraits
+from miner.results import Results
+from miner.run import Run
+from miner.stats import luck
+from miner.subject import Subject
+from miner.trials import count_trials
+from miner.version import code_version
+
+Row = dict[str, Any]
+NUMBER_OF = {name: number for number, name in enumerate(QUESTIONS, 1)}
+
+
+@dataclass(frozen=True)
+class Tabulation:
+    run: Run
+    registered: Registered
+    market: Market
+    subjects: Mapping[str, Subject]
+    evaluated: Evaluated
+    reads: Reads
+    graded: Graded
+    portraits: Sequence[Portraits]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        stale = self._stale_feeds()
+        rows = [*(self._finding(finding, stale) for finding in self.graded.findings), *map(_gone, self.graded.gone)]
+        best_first = pl.col("grade").replace_strict(tables.GRADES, range(len(tables.GRADES)), return_dtype=pl.Int8)
+        findings = tables.FINDINGS.frame(rows).sort(best_first, -pl.col("dev_t"), "finding_id", nulls_last=True)
+        specs, draws = self._specs(), self.evaluated.placebo
+        return {
+            "specs": specs,
+            "findings": findings,
+            "checklist": tables.CHECKLIST.frame(self._answers()).sort("finding_id", "number"),
+            "details": tables.DETAILS.frame(row for each in self.portraits for row in each.details),
+            "curves": pl.concat([tables.CURVES.frame(), *(each.curve_table() for each in self.portraits)]),
+            "history": self._history(),
+            "signals": tables.SIGNALS.frame(self._signals(set(findings.filter(_IS_EDGE & ~_IS_STALE)["finding_id"]))),
+            "sources": tables.SOURCES.frame(self._sources(stale)),
+            "placebo": pl.DataFrame({"draw": np.arange(len(draws)), "survivors": draws}),
+            "run": tables.RUN.frame([self._summary(specs, findings)]),
+        }
+
+    def _stale_feeds(self) -> set[str]:
+        grid, as_of = self.run.grid, to_microseconds(self.run.as_of)
+        features: dict[str, list[bool]] = {}
+        for feature in self.market.features.values():
+            features.setdefault(feature.definition.feed, []).append(feature.is_stale(as_of))
+        stale = {feed for feed, each in features.items() if all(each)}
+        for name, sealed in self.market.targets.items():
+            # A target's own longest recent pause (a summer break, for games) is no sign that its data has stopped.
+            recent = sealed.periods[sealed.periods > sealed.data_through - 800 * DAY]
+            wait = np.diff(recent).max(initial=0) + STALE_AFTER_DAYS * DAY
+            if grid.targets[name].feed not in features and as_of - sealed.data_through > wait:
+                stale.add(grid.targets[name].feed)
+        return stale
+
+    def _specs(self) -> pl.DataFrame:
+        grid, measured = self.run.grid, self.evaluated.measured
+        cuts = [
+            {"target": n, "holdout_start": to_datetime(s.cut)} for n, s in self.subjects.items() if s.cut != NO_DATA
+        ]
+        leads = {finding.lead.spec.spec_id: finding.id for finding in self.graded.findings}
+        figures = {spec_id: {"spec_id": spec_id, "finding_id": finding_id} for spec_id, finding_id in leads.items()}
+        for spec, evidence in measured.values():
+            ids = {"spec_id": spec.spec_id, "finding_id": grid.finding_id(spec.series, spec.target)}
+            figures[spec.spec_id] = ids | _gauntlet_figures(evidence)
+        extra = tables.SPECS.frame(figures.values()).select("spec_id", "finding_id", *tables.GAUNTLET_FIGURES)
+        starts = tables.SPECS.frame(cuts).select("target", "holdout_start")
+        specs = self.evaluated.specs.join(starts, on="target", how="left", maintain_order="left")
+        return specs.join(extra, on="spec_id", how="left", maintain_order="left")
+
+    def _finding(self, finding: Finding, stale: set[str]) -> Row:
+        grid, lead, verdict = self.run.grid, finding.lead, finding.verdict
+        spec, standing, backtest = lead.spec, lead.standing, lead.evidence.backtest
+        series, frozen = grid.features[spec.series], self.reads.frozen.get(finding.read_id or "")
+        is_stale = bool({series.feed, grid.targets[spec.target].feed} & stale)
+        return {
+            **vars(spec),
+            **vars(standing),
+            **_gauntlet_figures(lead.evidence),
+            **{"finding_id": finding.id, "feature_family": series.family, "survivors": finding.survivors},
+            **{"grade": finding.grade, "reason": finding.reason, "tags": [*finding.tags, *["stale"] * is_stale]},
+            "failed_questions": [answer.question for answer in lead.answers if answer.verdict == "fail"],
+            "bonferroni_p": min(standing.p * standing.trials, 1.0),
+            "luck_bar": standing.luck_bar,
+            "noise_sharpe": luck.noise_sharpe(standing.trials, backtest.periods / backtest.per_year),
+            "deflated_sharpe": luck.deflated_sharpe(
+                *(backtest.excess_sharpe / backtest.per_year**0.5, backtest.periods, backtest.skew, backtest.kurtosis),
+                trials=standing.trials,
+                trial_variance=standing.trial_variance / backtest.per_year,
+            ),
+            "holdout": verdict.holdout if verdict else "unread",
+            **(
+                {"holdout_t": verdict.t, "holdout_q": verdict.q, "holdout_read_at": verdict.recorded_at}
+                if verdict
+                else {}
+            ),
+            "holdout_start": frozen.cut if frozen else to_datetime(self.subjects[spec.target].cut),
+            "data_through": to_datetime(self.market.targets[spec.target].data_through),
+            **{"forward_periods": finding.forward_periods, "forward_ratio": finding.forward_ratio},
+        }
+
+    def _answers(self) -> Iterator[Row]:
+        for finding in self.graded.findings:
+            for answer in finding.lead.answers:
+                asked = QUESTIONS[answer.question]
+                remedy = asked.remedy if answer.verdict == "fail" else None
+                yield vars(answer) | {
+                    "finding_id": finding.id,
+                    "number": NUMBER_OF[answer.question],
+                    "fatal": asked.fatal,
+                    "remedy": remedy,
+                }
+
+    def _history(self) -> pl.DataFrame:
+        workspace, study = self.run.workspace, self.run.grid.study
+        published = (workspace.results / study / "latest").exists()
+        told = Results.latest(workspace, study).summary["ledger_entries"] if published else 0
+        return grade_changes(self.run).filter(study=study).with_columns(is_new=pl.col("entry") > told)
+
+    def _signals(self, live_edges: set[str]) -> Iterator[Row]:
+        as_of = to_microseconds(self.run.as_of)
+        for finding in self.graded.findings:
+            if finding.id in live_edges:
+                spec, frozen = finding.lead.spec, self.reads.frozen[str(finding.read_id)]
+                sealed, feature = self.market.targets[spec.target], self.market.features[spec.series]
+                for order, act_by, known_at in sealed.orders(frozen, feature, spec, as_of):
+                    times = {"act_by": to_datetime(act_by), "input_known_at": to_datetime(known_at)}
+                    yield (
+                        vars(spec)
+                        | vars(order)
+                        | times
+                        | {"finding_id": finding.id, "input_age_days": (as_of - known_at) / DAY}
+                    )
+
+    def _sources(self, stale: set[str]) -> Iterator[Row]:
+        for name, holding in self.run.grid.holdings.items():
+            state = (
+                "failed" if holding.error else "empty" if not holding.files else "stale" if name in stale else "fresh"
+            )
+            yield vars(holding) | {"series": name, "state": state}
+
+    def _summary(self, specs: pl.DataFrame, findings: pl.DataFrame) -> Row:
+        run, draws, trials = self.run, self.evaluated.placebo, count_trials(self.run.ledger)
+        statuses, grades = dict(specs["status"].value_counts().rows()), dict(findings["grade"].value_counts().rows())
+        survivors = statuses.get("survivor", 0)
+        return {
+            **{"study": run.grid.study, "run_id": f"{self.evaluated.batch:08d}-{run.as_of:%Y%m%dT%H%M%SZ}"},
+            **{"registration": self.registered.registration.hash, "amendment": self.registered.amendment},
+            **{"as_of": run.as_of, "started_at": run.started_at, "replay": run.replay, "code": code_version()},
+            "ledger_entries": len(run.ledger.entries),
+            **{"registered": specs.height, "tested": specs["rho"].count(), "survivors": survivors},
+            **{status: statuses.get(status, 0) for status in tables.STATUSES[:2]},
+            **{grade: grades.get(grade, 0) for grade in tables.GRADES},
+            **{"findings": findings.height, "robust_edges": findings.filter(_IS_EDGE).height},
+            **(
+                {"placebo_median": np.median(draws), "placebo_share": np.mean(draws >= survivors)} if len(draws) else {}
+            ),
+            **{"trials": trials.for_luck_bar, "raw_trials": trials.raw, "reads": trials.reads},
+            "luck_bar": luck.expected_best(trials.for_luck_bar),
+        }
+
+
+_IS_STALE = pl.col("tags").list.contains("stale")
+_IS_EDGE = (pl.col("grade") == "robust") & (pl.col("tags").list.len() == _IS_STALE.cast(pl.UInt32))
+
+
+def _gauntlet_figures(evidence: Evidence) -> Row:
+    backtest = evidence.backtest
+    return {
+        **{"hac_t": evidence.hac_t, "controlled_t": evidence.controlled_t, "oos_excess": evidence.oos_excess},
+        **{"stability": evidence.stability, "leave_one_out_p": evidence.weakest_p, "dev_t": backtest.t},
+        **{
+            "gross_sharpe": backtest.gross_sharpe,
+            "net_sharpe": backtest.net_sharpe,
+            "net_sharpe_late": backtest.net_sharpe_late,
+        },
+    }
+
+
+def _gone(change: Row) -> Row:
+    blanks = {"tags": [], "failed_questions": [], "survivors": 0, "holdout": "unread", "forward_periods": 0}
+    return change | blanks | {"reason": change["cause"]}

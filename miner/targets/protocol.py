@@ -1,0 +1,181 @@
+"""What grading needs of a target. Prices, games and panels each implement it, and nothing else knows which is which."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from grid.timeline import DAY, Times
+from miner.stats.arrays import Floats, Integers, Mask
+
+YEAR = 365.2425 * DAY
+
+
+@dataclass(frozen=True)
+class Leg:
+    """Row i reads the feature of the entity `names[which[i]]`, times `sign`."""
+
+    names: Sequence[str]
+    which: Integers
+    sign: float = 1.0
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Chances to act, ordered by period."""
+
+    horizon: int
+    start: Times
+    end: Times
+    outcome: Floats
+    """NaN for a row whose window is unfinished or dropped. It is not tested, but a position may still be taken."""
+    period: Integers
+    """A day, a match week, a rebalance. Cuts, folds, placebo flips and leave-one-out move whole periods."""
+    place: Integers
+    """Where the target keeps the row, for its own use."""
+    legs: Mapping[str, Sequence[Leg]]
+    """For each way a timeline may be keyed, the legs that add up to a row's feature."""
+    rank_group: Integers | None = None
+    """Ranks are taken within it, and it is then the unit that is tested. None ranks all rows together."""
+    overlap: int = 1
+    """How many periods an outcome spans. The screen takes one period in so many."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, which: slice | Mask | Integers) -> Self:
+        return replace(
+            self,
+            start=self.start[which],
+            end=self.end[which],
+            outcome=self.outcome[which],
+            period=self.period[which],
+            place=self.place[which],
+            legs={key: [replace(leg, which=leg.which[which]) for leg in legs] for key, legs in self.legs.items()},
+            rank_group=None if self.rank_group is None else self.rank_group[which],
+        )
+
+    def screened(self) -> Mask:
+        """The finished rows that do not overlap. Periods count from the sample's first, so new data keeps the phase."""
+        return (self.period % self.overlap == 0) & ~np.isnan(self.outcome)
+
+
+@dataclass(frozen=True)
+class Payoffs:
+    """What a rule earned in each period in which its feature had a value. Periods do not overlap."""
+
+    start: Times
+    gross: Floats
+    cost: Floats | None
+    """None where nothing can be traded."""
+    exposure: Floats
+    """A row for each thing that the rule may merely be holding (the market; home sides; away sides), by period."""
+    drift: Floats
+    """What a unit of each exposure earned on average in this window."""
+    per_year: float
+    trades: int
+    """How often a position was entered or left."""
+
+    @property
+    def net(self) -> Floats:
+        return self.gross if self.cost is None else self.gross - self.cost
+
+    def excess(self, drift: Floats | None = None) -> Floats:
+        """The gross payoff beyond what the exposure alone would have earned."""
+        return self.gross - (self.drift if drift is None else drift) @ self.exposure
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One naive alternative. The rule beats it if `value` is above `threshold`."""
+
+    name: str
+    value: float
+    threshold: float = 0.0
+
+
+@dataclass(frozen=True)
+class Survivorship:
+    value: float
+    threshold: float
+    passed: bool
+    words: str
+
+
+@dataclass(frozen=True)
+class Portrayal:
+    """What a reader of this kind of target wants beside the common figures."""
+
+    facts: Mapping[str, str] = field(default_factory=dict)
+    curves: Mapping[str, Floats] = field(default_factory=dict)
+    """Payoffs to draw beside the rule's, such as its baselines', for the same periods."""
+
+
+@dataclass(frozen=True)
+class Order:
+    row: int
+    """The upcoming row that it acts on."""
+    instrument: str
+    side: str
+    size: float
+    worst_odds: float | None = None
+
+
+class Target(Protocol):
+    """A signal has a value for each row: the rule's score from -1 to 1, 0 where it does not fire, NaN with no feature."""
+
+    @property
+    def periods(self) -> Times:
+        """When each period of the sample starts. A cut falls on one of these."""
+
+    @property
+    def data_through(self) -> int:
+        """Rows that start before this time have earned their first payoff; later ones are still to come."""
+
+    @property
+    def cost_inputs(self) -> frozenset[str]:
+        """What its costs are computed from, in the words of `FeatureSeries.made_of`. Empty if they are flat."""
+
+    def before(self, time: int) -> "Target":
+        """The target with everything from `time` on taken away."""
+
+    def rows(self, horizon: int) -> Rows:
+        """Every row that has earned a payoff, overlapping ones too."""
+
+    def payoffs(self, rows: Rows, signal: Floats) -> Payoffs:
+        """`rows` are all the rows of a stretch of time."""
+
+    def delayed(self, rows: Rows, signal: Floats) -> Floats | None:
+        """The signal of one who acts a row late; None where that has no meaning."""
+
+    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+        """Confounders, one to a row of the result, a constant among them; with `own_past`, its past outcomes too."""
+
+    def is_own_past(self, made_of: frozenset[str], *, same_feed: bool) -> bool:
+        """Whether a feature is made from this target's past outcomes."""
+
+    def baselines(self, rows: Rows, signal: Floats, payoffs: Payoffs, random_p: float) -> list[Baseline]:
+        """Empty if there is no bet to compare. Chance is beaten when it does as well less than `random_p` of the time."""
+
+    def survivorship(self) -> Survivorship | None:
+        """Whether its members look picked with hindsight; None if it has no members."""
+
+    def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal: ...
+
+    def upcoming(self, horizon: int, as_of: int) -> Rows:
+        """The rows that decide what to do next. They have no outcomes. Empty if the target's data is stale."""
+
+    def orders(self, rows: Rows, signal: Floats) -> list[Order]: ...
+
+
+def periods_a_year(starts: Times) -> float:
+    return (len(starts) - 1) * YEAR / float(starts[-1] - starts[0]) if len(starts) > 1 else 1.0
+
+
+def calendar_controls(times: Times) -> Floats:
+    """Month dummies (which add up to a constant), two annual harmonics and a linear trend."""
+    month = times.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64) % 12
+    years = (times - times[:1]) / YEAR
+    angles = 2 * np.pi * np.outer([1, 2], years)
+    return np.vstack([month == np.arange(12)[:, None], np.sin(angles), np.cos(angles), years])

@@ -1,0 +1,57 @@
+"""A run's outcome in words, the same in the terminal, the report and Prefect."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Summary = Mapping[str, Any]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(run: Summary) -> str:
+    tested, edges, others = counted(run["tested"], "spec"), run["robust_edges"], run["robust"] - run["robust_edges"]
+    if not run["tested"]:
+        return f"Nothing could be tested: each of the {counted(run['registered'], 'spec')} is too short or constant."
+    rest = [f"{counted(others, 'robust finding')} that cannot be traded"] * bool(others)
+    rest += [counted(run["promising"], "promising finding")] * bool(run["promising"])
+    if edges:
+        return f"{counted(edges, 'robust edge')} survived a search of {tested}{', beside ' * bool(rest)}{' and '.join(rest)}."
+    if rest:
+        return f"No robust edge survived a search of {tested}; it left {' and '.join(rest)}."
+    return f"Nothing survived a search of {tested}. That is a result: none of these ideas can be told from luck."
+
+
+def placebo_sentence(run: Summary) -> str:
+    return (
+        f"{counted(run['survivors'], 'survivor')}; noise gives a median of {run['placebo_median']:g}, "
+        f"and this many or more {100 * run['placebo_share']:.3g}% of the time."
+    )
+
+
+def funnel(run: Summary) -> list[tuple[str, int]]:
+    return [
+        (step, run[step])
+        for step in ("registered", "tested", "survivors", "findings", "robust", "promising", "weak", "failed")
+    ]
+
+
+def spec_in_words(row: Mapping[str, Any]) -> str:
+    return f"{row['series']} {row['transform']} → {row['target']}, horizon {row['horizon']}, lag {row['lag']}"
+
+
+def way_forward(finding: Mapping[str, Any], failures: Sequence[Mapping[str, Any]]) -> list[str]:
+    """What would have to change for a better grade, from a row of `findings` and its failed rows of `checklist`."""
+    if finding["grade"] == "robust":
+        return ["There is none. The forward watch retires it if it stops working."]
+    if failures:
+        return [
+            f"{row['question']} ({'fatal' if row['fatal'] else 'blocking'}) needs {row['remedy']}." for row in failures
+        ]
+    if finding["grade"] != "promising":
+        return ["Nothing can: data that it was not chosen on has spoken against it."]
+    if finding["forward_ratio"] is not None:
+        ratio, periods = finding["forward_ratio"], counted(finding["forward_periods"], "period")
+        return [f"Only new data can lift it. The forward watch's likelihood ratio is {ratio:.3g} after {periods}."]
+    return ["Its holdout must be read, and confirm it."]

@@ -1,0 +1,135 @@
+"""The workspace: where it is, what lies in it, and the lock that gives it one writer."""
+
+import json
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from platformdirs import user_config_path, user_data_path
+
+from sources.errors import WorkspaceError
+
+if TYPE_CHECKING:
+    from miner.ledger import Ledger
+    from sources.store import Store
+
+APP = "hostile-miner"
+FORMAT = 1
+LOCK_WAIT_SECONDS = 3600
+
+
+class Workspace:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.results = self.path / "results"
+        self.cache = self.path / "cache"
+        """Derived files, safe to delete."""
+        self._marker = self.path / "workspace.json"
+        self._holder = self.path / "lock-holder.txt"
+        self._ledger: Ledger | None = None
+        self._check_format()
+
+    @classmethod
+    def locate(cls, home: Path | str | None = None, *, remember: bool = False) -> Self:
+        """`home`, else MINER_HOME, else the one on record, so that a change of folder hands out no fresh holdout."""
+        if chosen := home or os.environ.get("MINER_HOME"):
+            return cls(chosen)
+        record = user_config_path(APP) / "workspace.txt"
+        if record.exists() and (recorded := record.read_text(encoding="utf-8").strip()):
+            return cls(recorded)
+        checkouts = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / "miner/workspace.py").exists())
+        workspace = cls(next((folder / "data" for folder in checkouts), user_data_path(APP) / "workspace"))
+        if remember:
+            from sources.parquet import write_atomically
+
+            write_atomically(record, f"{workspace.path}\n".encode())
+        return workspace
+
+    def _check_format(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise WorkspaceError(f"{self.path} is a file; a workspace is a folder")
+        if not self._marker.exists():
+            return
+        try:
+            found = int(json.loads(self._marker.read_bytes())["format"])
+        except (ValueError, KeyError, TypeError):
+            raise WorkspaceError(f'{self._marker} is damaged; it should read {{"format": {FORMAT}}}') from None
+        if found > FORMAT:
+            raise WorkspaceError(
+                f"{self.path} has format {found}, and this release knows only up to {FORMAT}; upgrade hostile-miner"
+            )
+
+    @property
+    def exists(self) -> bool:
+        return self._marker.exists()
+
+    @property
+    def store(self) -> "Store":
+        from sources.store import Store
+
+        return Store(self.path / "store")
+
+    @property
+    def ledger(self) -> "Ledger":
+        """Inside `writing`, the one that may be appended to; outside, a snapshot."""
+        return self._ledger or self._open_ledger(writable=False)
+
+    def _open_ledger(self, *, writable: bool) -> "Ledger":
+        from miner.ledger import Ledger
+
+        return Ledger(self.path / "ledger", self.cache, FORMAT, writable=writable)
+
+    def create(self) -> None:
+        """Called once the input has been found good, so that a refused command leaves nothing behind."""
+        from sources.parquet import write_atomically
+
+        if not self.exists:
+            write_atomically(self._marker, json.dumps({"format": FORMAT}).encode())
+
+    @contextmanager
+    def writing(self, purpose: str, notify: Callable[[str], None] = lambda _: None) -> Iterator[None]:
+        """Hold the lock, waiting for it if need be. The system frees it when a process dies, however it dies."""
+        from filelock import FileLock, Timeout
+
+        if self._ledger:
+            yield
+            return
+        was_there = self.path.exists()
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            notify(f"Waiting for {self.path}, which is in use by {self.lock_holder()}")
+            try:
+                lock.acquire(timeout=LOCK_WAIT_SECONDS)
+            except Timeout:
+                raise WorkspaceError(f"{self.path} is still in use by {self.lock_holder()}") from None
+        try:
+            since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+            self._holder.write_text(
+                f"{purpose} (process {os.getpid()} on {socket.gethostname()}, since {since})", "utf-8"
+            )
+            self._check_format()
+            ledger = self._open_ledger(writable=True)
+            ledger.require_whole()
+            self._ledger = ledger
+            yield
+        finally:
+            self._ledger = None
+            self._holder.unlink(missing_ok=True)
+            if not self.exists:
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink(missing_ok=True)
+                    if not was_there:
+                        self.path.rmdir()
+            lock.release()
+
+    def lock_holder(self) -> str:
+        with suppress(OSError):
+            return self._holder.read_text("utf-8")
+        return "another process"
