@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from flows.commands import data, demo, explain, holdout, ingest, init, plan, rows, run, sources, trials, verify
+from flows.commands import (
+    calibrate,
+    data,
+    demo,
+    explain,
+    holdout,
+    ingest,
+    init,
+    plan,
+    rows,
+    run,
+    sources,
+    trials,
+    verify,
+)
 from sources.errors import MinerError
 
 app = typer.Typer(
@@ -25,6 +39,7 @@ app.add_typer(data.app, name="data")
 app.add_typer(sources.app, name="sources")
 app.add_typer(holdout.app, name="holdout")
 app.add_typer(trials.app, name="trials")
+app.command()(calibrate.calibrate)
 app.command()(verify.verify)
 
 

@@ -16,6 +16,6 @@ def ingest_flow(job: Parcel[Job]) -> Parcel[list[Arrival]]:
     return Parcel(job.content.ingest(PrefectRunner(job.content.progress)))
 
 
-@flow(name="mine", validate_parameters=False, persist_result=False, task_runner=ThreadPoolTaskRunner(thread_count()))  # type: ignore[arg-type]
+@flow(name="mine", validate_parameters=False, persist_result=False, task_runner=ThreadPoolTaskRunner(thread_count()))
 def mining_flow(job: Parcel[Job]) -> Parcel[Results]:
     return Parcel(job.content.mine(PrefectRunner(job.content.progress)))

@@ -52,7 +52,8 @@ def show_run(results: Results, workspace: Workspace) -> None:
     say(f"\nResults:   {results.folder if run['replay'] else workspace.results / run['study'] / 'latest'}")
     say(f"Workspace: {workspace.path}")
     say(
-        f"Spent:     {counted(run['trials'], 'distinct trial')} (luck bar {run['luck_bar']:.2f}), {counted(run['reads'], 'holdout read')}"
+        f"Spent:     {counted(run['trials'], 'distinct trial')} (luck bar {run['luck_bar']:.2f}), "
+        f"{counted(run['reads'], 'holdout read')}"
     )
 
 

@@ -86,6 +86,10 @@ class LaidOut(typing.Protocol):
     @property
     def layout(self) -> Layout: ...
 
+    @property
+    def written(self) -> str:
+        """As JSON, for the ledger."""
+
 
 def specs_between(feature: FeatureSeries, target: TargetDefinition) -> int:
     return len(feature.transforms) * len(target.horizons) * len(target.lags)

@@ -173,7 +173,7 @@ def _definition(name: str, target: Target, feed: Feed, axes: Axes, protocol: Pro
         protocol=protocol,
         start=target.start,
         tags=() if target.tradable else ("untradable",),
-        # Any change of `tradable` is looser: one way lifts the Sharpe cap, the other turns a tagged finding into an edge.
+        # Any change of `tradable` is looser: one way lifts the Sharpe cap, the other makes a finding an edge.
         strictness={"cost_bps": target.cost_bps or 0.0, "tradable": target.tradable, "tradable ": -target.tradable},
         is_yield=target.kind == "yield",
         cost_bps=target.cost_bps,

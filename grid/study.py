@@ -1,5 +1,6 @@
 """A study, as the user writes it in TOML."""
 
+import json
 import re
 import tomllib
 from collections import Counter
@@ -7,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ValidationError, model_validator
+from pydantic import AfterValidator, ModelWrapValidatorHandler, PrivateAttr, ValidationError, model_validator
 
 from grid.layout import Layout
 from grid.protocol import Protocol
@@ -36,6 +37,24 @@ class Study(Model):
     targets: dict[Name, Target] = {}
     pairs: tuple[Pair, ...] = ()
 
+    _given: Any = PrivateAttr()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _remember_the_wording(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        study = validate(given)
+        study._given = given
+        return study
+
+    @property
+    def written(self) -> str:
+        """Its keys as JSON, from which its grid can be laid out again. A source given as an object becomes a file."""
+        series = {
+            name: entry.model_dump(exclude={"source"}, exclude_unset=True) | {"source": "file", "path": name}
+            for name, entry in self.series.items()
+        }
+        return json.dumps({**self._given, "series": series | _named_sources(self._given)}, default=str)
+
     @cached_property
     def layout(self) -> Layout:
         """Each kind of table adds its part."""
@@ -59,6 +78,11 @@ class Study(Model):
                 f"the grid has {count:,} specs and the limit is {MAX_SPECS:,}; narrow the [[pairs]] or the [grid]"
             )
         return self
+
+
+def _named_sources(given: Any) -> dict[str, Any]:
+    entries = given.get("series", {}).items()
+    return {name: entry for name, entry in entries if isinstance(entry, dict) and isinstance(entry["source"], str)}
 
 
 def built_in_studies() -> dict[str, Path]:

@@ -38,7 +38,7 @@ def to_datetime(time: int) -> datetime:
 
 @dataclass(frozen=True)
 class Timeline:
-    """Entries ordered by entity, then `known_at`. Each holds from just after `known_at` until the next, or its expiry."""
+    """Entries ordered by entity, then `known_at`. Each holds from just after `known_at` to the next, or its expiry."""
 
     known_at: Times
     expires_at: Times
@@ -74,11 +74,11 @@ class Timeline:
     def agrees_with(self, truncated: "Timeline", cutoff: int) -> NDArray[np.bool_]:
         """For each transform, whether it reads the same when all that was known after `cutoff` is taken away."""
         which = np.repeat(np.arange(len(truncated.entities)), np.diff(truncated.bounds))
-        theirs = np.flatnonzero(truncated.known_at <= cutoff)
-        times = truncated.known_at[theirs] + 1
-        mine, theirs = (line.entries(truncated.entities, which[theirs], times) for line in (self, truncated))
+        early = truncated.known_at <= cutoff
+        times = truncated.known_at[early] + 1
+        mine, theirs = (line.entries(truncated.entities, which[early], times) for line in (self, truncated))
         full, cut = (np.where(at >= 0, line.values[:, at], np.nan) for line, at in ((self, mine), (truncated, theirs)))
-        return np.isclose(full, cut, rtol=1e-9, atol=1e-12, equal_nan=True).all(axis=1)
+        return np.asarray(np.isclose(full, cut, rtol=1e-9, atol=1e-12, equal_nan=True).all(axis=1))
 
 
 def _empty(transforms: int) -> Timeline:

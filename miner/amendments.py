@@ -38,7 +38,7 @@ def register(run: Run) -> Registered:
     )
     row = {
         **{"study": run.grid.study, "hash": registration.hash, "grid_hash": registration.grid_hash},
-        **{"terms": registration.json, "specs_entry": specs_entry},
+        **{"terms": registration.json, "written": run.written, "specs_entry": specs_entry},
         **{"direction": direction, "difference": difference, "reason": run.options.reason},
     }
     ledger.append(REGISTRATIONS, REGISTRATIONS.frame([row]))

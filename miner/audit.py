@@ -1,5 +1,6 @@
 """The rows behind a spec's `rho`, so that anyone can recompute it."""
 
+from collections.abc import Collection
 from dataclasses import fields
 
 import polars as pl
@@ -22,17 +23,25 @@ class Audit:
     def __init__(self, study: Study, workspace: Workspace) -> None:
         self._store, self._results = workspace.store, Results.latest(workspace, study.name)
         self._grid = Grid.of(study.name, study.layout, self._store.catalog())
+        self._specs = self._results.specs
 
-    def subject(self, target: str, series: list[str]) -> Subject:
-        run = self._results.summary
-        market = Market.load(
-            self._grid, self._store, run["as_of"], stored_by=run["started_at"], only=(series, [target])
+    def tested_specs(self) -> pl.DataFrame:
+        """Those that the study still has, under its present names, each with its `rho`."""
+        return self._grid.specs.join(
+            self._specs.select("spec_id", "rho").drop_nulls(), on="spec_id", maintain_order="left"
         )
-        cut = self._results.specs.filter(target=target)["holdout_start"][0]
+
+    def market(self, series: Collection[str], targets: Collection[str]) -> Market:
+        run = self._results.summary
+        return Market.load(self._grid, self._store, run["as_of"], stored_by=run["started_at"], only=(series, targets))
+
+    def subject(self, market: Market, target: str) -> Subject:
+        own = self._grid.specs.filter(target=target)
+        cut = self._specs.join(own, on="spec_id", how="semi")["holdout_start"][0]
         return market.subject(target, to_microseconds(cut) if cut else NO_DATA)
 
     def rows(self, spec_id: str) -> pl.DataFrame:
-        if self._results.specs.filter(spec_id=spec_id).is_empty():
+        if self._specs.filter(spec_id=spec_id).is_empty():
             raise InputError(
                 f"{spec_id!r} is no spec of study {self._grid.study!r}; take a `spec_id` from specs.parquet"
             )
@@ -40,7 +49,7 @@ class Audit:
         if found.is_empty():
             raise InputError(f"spec {spec_id} has left the study since its last run; put it back to see its rows")
         spec = Spec(*found.row(0))
-        return screen_rows(self.subject(spec.target, [spec.series]), spec)
+        return screen_rows(self.subject(self.market([spec.series], [spec.target]), spec.target), spec)
 
 
 def screen_rows(subject: Subject, spec: Spec) -> pl.DataFrame:

@@ -18,7 +18,7 @@ TRAP_WINDOW = 11
 
 
 def prepare_demo(home: Path | None) -> tuple[Workspace, Path]:
-    """Write the study and its files. The demo keeps out of any workspace with real work, whose luck bar it would raise."""
+    """Write the study and its files. It keeps out of a workspace with real work, whose luck bar it would raise."""
     workspace = Workspace(home or user_data_path(APP) / "demo")
     if others := {holding.study for holding in workspace.store.catalog().holdings} - {"demo"}:
         raise InputError(f"{workspace.path} holds study {min(others)!r}; give the demo a folder of its own")

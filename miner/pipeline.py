@@ -59,4 +59,6 @@ def _begin(study: LaidOut, workspace: Workspace, as_of: datetime | None, options
         if grid.holdings[feed.name].timing != str(feed.timing):
             raise InputError(f"series {feed.name!r} is new or has a new timing; ingest study {study.name!r} first")
     earlier = workspace.ledger.table(BATCHES_OPENED).filter(study=study.name)["as_of"]
-    return Run(workspace, grid, as_of, now, replay=bool((earlier > as_of).any()), options=options)
+    return Run(
+        workspace, grid, as_of, now, replay=bool((earlier > as_of).any()), options=options, written=study.written
+    )

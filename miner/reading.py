@@ -113,7 +113,7 @@ class _Desk:
                 lead.dev_t, bar, choice.holdout_periods / len(payoffs.gross), protocol.holdout_t
             )
             sign = "positive" if lead.evidence.direction > 0 else "negative"
-            own = f"The correlation stays {sign}, with a holdout t of about {expected:.1f} and a {chance:.0%} chance to confirm."
+            own = f"The correlation stays {sign}, with a holdout t near {expected:.1f}; {chance:.0%} to confirm."
             prediction = run.options.reading.prediction if run.options.reading else own
             forecast = {"prediction": prediction, "expected_t": expected, "chance": chance}
         conditions = json.dumps(conditions_of(run.grid, self.registration, spec))
@@ -145,7 +145,7 @@ class _Desk:
             holdout.record_verdicts(run.ledger, reads, scored)
 
     def with_frozen(self, findings: list[Finding], reads: Reads) -> list[Finding]:
-        """A frozen finding keeps the lead, answers and bars that it had then, even if it survives no longer."""
+        """A frozen finding keeps the lead, answers and bars that it had, even if it survives no longer."""
         grid, by_id, restored = self.run.grid, {finding.id: finding for finding in findings}, set()
         for frozen, spec in self._in_study(sorted(reads.frozen.values(), key=lambda frozen: frozen.purpose != "read")):
             conditions = conditions_of(grid, self.registration, spec)

@@ -27,7 +27,7 @@ SPEC_LISTS = entry_kind("specs", _SPEC_KEY)
 REGISTRATIONS = entry_kind(
     "registration",
     {
-        **dict.fromkeys(["study", "hash", "grid_hash", "terms"], TEXT),
+        **dict.fromkeys(["study", "hash", "grid_hash", "terms", "written"], TEXT),
         "specs_entry": COUNT,
         "direction": Column(pl.String, among=["new", "stricter", "looser", "neutral"]),
         "difference": TEXTS,

@@ -31,7 +31,7 @@ class Options:
     """Why the study was amended."""
     reading: Reading | None = None
     presentation: bool = True
-    """Whether to work out what only informs the reader: the placebo, the portraits and the report. No grade uses them."""
+    """Whether to work out what informs the reader and no grade: the placebo, the portraits and the report."""
     keep_runs: int = 30
 
 
@@ -44,6 +44,7 @@ class Run:
     replay: bool
     """Earlier than the study's last run. It counts its trials and changes nothing else."""
     options: Options
+    written: str
 
     @property
     def ledger(self) -> Ledger:

@@ -14,10 +14,11 @@ def headline(run: Summary) -> str:
     tested, edges, others = counted(run["tested"], "spec"), run["robust_edges"], run["robust"] - run["robust_edges"]
     if not run["tested"]:
         return f"Nothing could be tested: each of the {counted(run['registered'], 'spec')} is too short or constant."
-    rest = [f"{counted(others, 'robust finding')} that cannot be traded"] * bool(others)
+    rest = [f"{counted(others, 'robust finding')} with no edge in it"] * bool(others)
     rest += [counted(run["promising"], "promising finding")] * bool(run["promising"])
     if edges:
-        return f"{counted(edges, 'robust edge')} survived a search of {tested}{', beside ' * bool(rest)}{' and '.join(rest)}."
+        beside = f", beside {' and '.join(rest)}" if rest else ""
+        return f"{counted(edges, 'robust edge')} survived a search of {tested}{beside}."
     if rest:
         return f"No robust edge survived a search of {tested}; it left {' and '.join(rest)}."
     return f"Nothing survived a search of {tested}. That is a result: none of these ideas can be told from luck."

@@ -12,10 +12,12 @@ from sources.catalog import Holding
 from sources.errors import InputError
 from sources.fetching import Feed, Fetched, Progress, fetch_all
 from sources.identity import Outline
+from sources.parquet import to_bytes
 from sources.source import Batch
 from sources.store import VINTAGES, Store, file_name, latest
 from sources.versions import Occasion, in_store_order, merge, with_known_at
 
+ROWS_CHECKED_AT_ONCE = 1_000_000
 COMPARE_AGAIN_SHARE = 0.25
 """A series is compared with the others again once this share of its dates is new or changed."""
 
@@ -47,6 +49,7 @@ class Ingest:
     ) -> None:
         self._store, self._study, self._now, self._restate = store, study, now, restate
         self._contents: dict[str, bytes] = {}
+        self._unchecked: list[pl.DataFrame] = []
         self._outlines: dict[str, Outline] = {}
         self.catalog = store.catalog()
         held = self.catalog.of_study(study)
@@ -58,6 +61,7 @@ class Ingest:
         }
         fetched = fetch_all(feeds, store, resumable, now, progress)
         self.arrivals = [self._take(feed, held.get(feed.name), fetched.pop(feed.name)) for feed in feeds]
+        self._check_now()
         self._find_kin()
 
     def commit(self) -> None:
@@ -136,13 +140,25 @@ class Ingest:
         _check_calendar(feed, newest, stamped=all("stamp" in batch.rows for batch in batches) and _stamped(live))
         if not touched:
             return holding
-        content = VINTAGES.serialise(history)
+        self._check_soon(history)
+        content = to_bytes(history)
         self._contents[stored_as := file_name(content)] = content
         holding = replace(holding, files=holding.files | {name: stored_as})
         if not is_main_field:
             return holding
         self._outlines[stored_as] = Outline.of(newest)
         return replace(holding, **_summary(live, newest))
+
+    def _check_soon(self, history: pl.DataFrame) -> None:
+        """Small series are checked against the schema together, since each call costs as much as many rows."""
+        self._unchecked.append(history)
+        if sum(table.height for table in self._unchecked) > ROWS_CHECKED_AT_ONCE:
+            self._check_now()
+
+    def _check_now(self) -> None:
+        if self._unchecked:
+            VINTAGES.checked(pl.concat(self._unchecked))
+            self._unchecked.clear()
 
     def _put(self, before: Holding | None, holding: Holding) -> None:
         holdings = self.catalog.holdings

@@ -31,7 +31,8 @@ def read(
     row = results.finding(finding_id)
     say(f"\nYou predicted: {prediction}")
     say(
-        f"Holdout of {finding_id}: {row['holdout']} (t {row['holdout_t']:.2f}, q {row['holdout_q']:.2g}). It is {row['grade']}.",
+        f"Holdout of {finding_id}: {row['holdout']} (t {row['holdout_t']:.2f}, q {row['holdout_q']:.2g}). "
+        f"It is {row['grade']}.",
         "bold",
     )
 
@@ -56,11 +57,10 @@ def list_reads(home: Home = None) -> None:
         )
         say(f"\n{row['recorded_at']:%Y-%m-%d}  {row['study']}  {row['finding_id']}  {spec_in_words(row)}", "bold")
         say(f"  Predicted: {row['prediction']}")
-        say(
-            f"  Expected:  t {row['expected_t']:.2f}, with a {row['chance']:.0%} chance to confirm, shrunk for selection"
-        )
+        say(f"  Expected:  t {row['expected_t']:.2f}, and {row['chance']:.0%} to confirm, shrunk for selection")
         say(f"  Outcome:   {outcome}")
         say(f"  Spent:     {row['cut']:%Y-%m-%d} to {row['window_end']:%Y-%m-%d} ({years:.1f} years)")
         say(
-            f"  Rebuilt:   new data makes a block of that size by {row['rebuilt_at']:%Y-%m-%d}, in {row['years_to_rebuild']:.1f} years"
+            f"  Rebuilt:   new data makes a block of that size by {row['rebuilt_at']:%Y-%m-%d}, "
+            f"in {row['years_to_rebuild']:.1f} years"
         )

@@ -17,9 +17,8 @@ def trials(context: typer.Context, home: Home = None) -> None:
     context.obj = home
     if context.invoked_subcommand:
         return
-    from miner.clustering import clustered_trials
-
     from flows.terminal import progress, say, table
+    from miner.clustering import clustered_trials
     from miner.records import MANUAL_TRIALS
     from miner.stats.luck import expected_best
     from miner.trials import batches, count_trials
@@ -49,9 +48,7 @@ def trials(context: typer.Context, home: Home = None) -> None:
             ["clustered", clustered, expected_best(clustered), f"{clusters.in_words()}, {count.manual:,} by hand"],
         ],
     )
-    say(
-        "\nThe luck bar uses the distinct count. N is a lower bound: record what you tried elsewhere with `miner trials add`."
-    )
+    say("\nThe luck bar uses the distinct count. N is a lower bound: `miner trials add` records what else you tried.")
     if (recent := batches(ledger).tail(BATCHES_SHOWN)).height:
         say()
         rows = recent.select("recorded_at", "study", "specs", "tested", "code").rows()

@@ -44,6 +44,7 @@ class World:
     name: str
     layout: Layout
     planted: Sequence[Planted] = ()
+    written: str = "{}"
 
     @classmethod
     def of(cls, layout: Layout, data: Data, planted: Sequence[Planted] = ()) -> "World":

@@ -26,8 +26,7 @@ def _without_each_row(u: Floats, v: Floats) -> tuple[Floats, Floats]:
 
     def above_less_below(order: Integers, weights: Floats) -> Floats:
         totals = np.bincount(order, weights)
-        sums: Floats = (totals - 2 * np.cumsum(totals))[order]  # the weights add up to 0
-        return sums
+        return (totals - 2.0 * np.cumsum(totals))[order]  # the weights add up to 0
 
     def length(ranks: Floats, order: Integers) -> Floats:
         tied = np.bincount(order)[order]

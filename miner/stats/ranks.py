@@ -33,9 +33,11 @@ def _number_in_order(values: Floats, order: Integers) -> Codes:
     return codes
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _count_bits(context: Any, word: Any) -> Any:
+def _population_count(context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+_count_bits: Any = intrinsic(_population_count)
 
 
 @compiled

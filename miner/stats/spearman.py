@@ -82,7 +82,7 @@ def _correlate_pooled(
     present, ties = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
     kept, ranked_rows = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
     u, v = np.empty(rows), np.empty(rows)
-    ranked = -1
+    ranked = np.int64(-1)
     for spec in range(len(codes) * lags):
         feature, reads = codes[spec // lags], entries[spec % lags]
         filled = np.uint64(0)

@@ -123,7 +123,7 @@ class Order:
 
 
 class Target(Protocol):
-    """A signal has a value for each row: the rule's score from -1 to 1, 0 where it does not fire, NaN with no feature."""
+    """A signal has a value for each row: the rule's score from -1 to 1, 0 if it holds fire, NaN with no feature."""
 
     @property
     def periods(self) -> Times:
@@ -156,7 +156,7 @@ class Target(Protocol):
         """Whether a feature is made from this target's past outcomes."""
 
     def baselines(self, rows: Rows, signal: Floats, payoffs: Payoffs, random_p: float) -> list[Baseline]:
-        """Empty if there is no bet to compare. Chance is beaten when it does as well less than `random_p` of the time."""
+        """Empty if there is no bet. Chance is beaten when it does as well less than `random_p` of the time."""
 
     def survivorship(self) -> Survivorship | None:
         """Whether its members look picked with hindsight; None if it has no members."""

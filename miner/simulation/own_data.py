@@ -1,0 +1,62 @@
+"""Worlds made from a study's own development data. Its holdouts play no part."""
+
+import tempfile
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from shutil import copytree
+
+import numpy as np
+import polars as pl
+
+from grid.specs import Grid
+from grid.study import Study
+from grid.timeline import DAY, to_datetime
+from miner.cuts import cuts_for
+from miner.ingestion import ingest
+from miner.market import Market
+from miner.simulation.scrambling import scramblers_for
+from miner.simulation.worlds import Data, Planted, Recording, World
+from miner.workspace import Workspace
+
+
+class OwnData:
+    def __init__(self, study: Study, workspace: Workspace) -> None:
+        self._data = _development_data(study, workspace)
+        # The real sources stay behind: this object is sent to other processes.
+        self._layout = replace(
+            study.layout, feeds=[replace(feed, source=Recording.of({})) for feed in study.layout.feeds]
+        )
+        self._scramblers = scramblers_for(self._layout, self._data)
+        self.edge_sizes, self.edge_unit = self._scramblers[0].edge_sizes, self._scramblers[0].edge_unit
+
+    def draw(self, random: np.random.Generator, edge: float) -> World:
+        """Edges go into the study's first kind of target only, since their unit differs from kind to kind."""
+        data, planted = self._data, list[Planted]()
+        for scrambler in self._scramblers:
+            replaced, own = scrambler.draw(random, edge if scrambler is self._scramblers[0] else 0.0)
+            data, planted = data | replaced, planted + own
+        return World.of(self._layout, data, planted)
+
+
+def _development_data(study: Study, workspace: Workspace) -> Data:
+    """Ingested into a copy of the store, so that the workspace is only read."""
+    with tempfile.TemporaryDirectory(prefix="miner-calibration-") as folder:
+        scratch = Workspace(Path(folder))
+        if workspace.store.folder.exists():
+            copytree(workspace.store.folder, scratch.store.folder)
+        ingest(study, scratch)
+        store, now = scratch.store, datetime.now(UTC)
+        grid = Grid.of(study.name, study.layout, store.catalog())
+        cuts = cuts_for(Market.load(grid, store, now, only=((), grid.targets)), workspace.ledger)
+        ends: dict[str, int] = {}
+        for name, cut in cuts.items():
+            clan = grid.clans[grid.holdings[grid.targets[name].feed].id]
+            ends[clan] = min(ends.get(clan, cut), cut)
+        data: Data = {}
+        for feed, holding in grid.holdings.items():
+            # A date may be stamped at the midnight before it was struck, so the cut's own day goes too.
+            end = ends.get(grid.clans[holding.id])
+            early = pl.lit(True) if end is None else pl.col("observed_at") < to_datetime(end - DAY)
+            data[feed] = {field: store.vintages(holding, field, as_of=now).filter(early) for field in holding.files}
+        return data

@@ -1,0 +1,106 @@
+"""Noise from real prices: each date's log returns get one random sign, shared by every target."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from grid.layout import Layout, TargetDefinition
+from grid.series import PriceDefinition
+from grid.timeline import DAY, microseconds
+from miner.features import Feature
+from miner.simulation.worlds import Data, Planted
+from miner.stats.arrays import Floats
+from miner.stats.ranks import centred_ranks, dense_codes
+from miner.targets.price import PriceTarget
+from sources.identity import Outline, are_kin
+from sources.store import latest
+
+EDGES_A_WORLD = 4
+MIN_COVERAGE = 0.8
+"""An edge is planted on a feature that has a value on at least this share of the target's rows."""
+ATTEMPTS = 50
+
+
+class PriceScrambler:
+    """Flipping keeps volatility, fat tails and the correlation between targets, and leaves no direction to predict."""
+
+    edge_sizes: ClassVar[tuple[float, ...]] = (0.04, 0.06, 0.08, 0.10, 0.12, 0.15)
+    edge_unit: ClassVar[str] = "daily deviations of the next return, per deviation of the feature"
+
+    def __init__(self, layout: Layout, targets: Sequence[TargetDefinition], data: Data) -> None:
+        self._layout, self._data = layout, data
+        self._targets = [target for target in targets if isinstance(target, PriceDefinition)]
+        outlines = {feed: Outline.of(latest(fields["value"])) for feed, fields in data.items() if "value" in fields}
+        # A copy of a target that serves only as a feature is rebuilt from the flipped prices too.
+        self._follows = {
+            feed: target
+            for target in self._targets
+            for feed, outline in outlines.items()
+            if target.feed in outlines and are_kin(outline, outlines[target.feed])
+        } | {target.feed: target for target in self._targets if target.feed in outlines}
+
+    def draw(self, random: np.random.Generator, edge: float) -> tuple[Data, list[Planted]]:
+        prices = {feed: _first_out_latest_value(self._data[feed]["value"]) for feed in self._follows}
+        days = {feed: microseconds(rows["observed_at"]) // DAY for feed, rows in prices.items()}
+        calendar = np.unique(np.concatenate([np.empty(0, np.int64), *days.values()]))
+        sign = random.choice([-1.0, 1.0], len(calendar))
+        moves = {
+            feed: self._moves(feed, rows) * sign[np.searchsorted(calendar, days[feed][1:])]
+            for feed, rows in prices.items()
+        }
+        flipped = self._rebuilt(prices, moves)
+        planted: list[Planted] = []
+        candidates = [target for target in self._targets if target.feed in prices and self._layout.pairs[target.name]]
+        chosen = [candidates[place] for place in random.permutation(len(candidates))[: EDGES_A_WORLD if edge else 0]]
+        for target in chosen:
+            if found := self._signal(random, target, self._data | flipped, {each.name for each in chosen}):
+                series, signal = found
+                moves[target.feed] = moves[target.feed] + edge * _local_deviation(moves[target.feed]) * signal
+                planted.append((series, target.name))
+        return self._rebuilt(prices, moves) if planted else flipped, planted
+
+    def _moves(self, feed: str, rows: pl.DataFrame) -> Floats:
+        values = rows["value"].to_numpy()
+        if self._follows[feed].is_yield:
+            return np.diff(values)
+        return np.nan_to_num(np.diff(np.log(np.where(values > 0, values, np.nan))))
+
+    def _rebuilt(self, prices: Mapping[str, pl.DataFrame], moves: Mapping[str, Floats]) -> Data:
+        rebuilt: Data = {}
+        for feed, rows in prices.items():
+            path = np.append(0, np.cumsum(moves[feed]))[: rows.height]
+            first = rows["value"][0] if rows.height else 0
+            values = first + path if self._follows[feed].is_yield else (abs(first) or 1) * np.exp(path)
+            rebuilt[feed] = {"value": rows.with_columns(value=values)}
+        return rebuilt
+
+    def _signal(
+        self, random: np.random.Generator, target: PriceDefinition, data: Data, planted_in: set[str]
+    ) -> tuple[str, Floats] | None:
+        """A random feature of the study as it was known at each of the target's prices, by rank, with variance 1."""
+        paired = self._layout.pairs[target.name]
+        # Planting changes a target's prices, and with them any feature that is made from those.
+        unmoved = [f for f in paired if f.feed not in self._follows or self._follows[f.feed].name not in planted_in]
+        built = PriceTarget.build(target, lambda feed, field: data[feed][field])
+        rows, pool = built.rows(1), [f for f in unmoved or paired if data[f.feed]]
+        for _ in range(ATTEMPTS if len(rows) and pool else 0):
+            series = pool[random.integers(len(pool))]
+            feature = Feature.build(series, lambda feed, field: data[feed][field])
+            values = feature.values(rows, target.lags[0], str(random.choice(list(series.transforms))))
+            ranks = centred_ranks(dense_codes(values[present := ~np.isnan(values)]))
+            if present.mean() >= MIN_COVERAGE and ranks.any():
+                signal = np.zeros(len(built.price) - 1)
+                signal[rows.place[present]] = ranks / ranks.std()
+                return series.name, signal
+        return None
+
+
+def _first_out_latest_value(vintages: pl.DataFrame) -> pl.DataFrame:
+    return latest(vintages.with_columns(pl.col("known_at").min().over("observed_at")))
+
+
+def _local_deviation(moves: Floats) -> Floats:
+    """Of the month before each move, so that an edge has the same strength in calm and stormy times."""
+    return pl.Series(moves**2).ewm_mean(span=32).sqrt().shift(1, fill_value=0).to_numpy()
