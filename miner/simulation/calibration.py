@@ -110,7 +110,7 @@ def calibrate(
 
 
 def simulate(worlds: Worlds, edges: Sequence[float], seed: int, judge: Callable[[World], T]) -> Iterator[T]:
-    """Draw and judge a world for each edge size. Each has a seed of its own, so the number of processes changes nothing."""
+    """Draw and judge a world for each edge size, each from its own seed, so that any number of processes agree."""
     draws = [(seed, number, edge) for number, edge in enumerate(edges)]
     if thread_count() == 1:
         yield from (_judged(worlds, judge, *draw) for draw in draws)

@@ -10,6 +10,7 @@ import polars as pl
 
 from grid.layout import Layout
 from grid.study import parse_study
+from miner.simulation.prices import EDGE_SIZES, EDGE_UNIT
 from miner.simulation.processes import autoregression, garch_volatility, heavy_tailed
 from miner.simulation.worlds import Data, World
 from miner.stats.arrays import Floats
@@ -30,8 +31,8 @@ class Markets:
     The features are AR(1) series, weekly positioning that moves with a target's shocks, prices and volatilities.
     """
 
-    edge_sizes: ClassVar[tuple[float, ...]] = (0.04, 0.06, 0.08, 0.10, 0.12)
-    edge_unit: ClassVar[str] = "daily deviations of the next return, per deviation of the feature"
+    edge_sizes: ClassVar[tuple[float, ...]] = EDGE_SIZES
+    edge_unit: ClassVar[str] = EDGE_UNIT
 
     days: int = 6300
     targets: int = 16
@@ -50,12 +51,12 @@ class Markets:
         made_from = heavy_tailed(random, shocks.shape) if self.return_autocorrelation else shocks
         features = self._features(random, made_from, volatility)
 
-        moves = np.array([autoregression(each, self.return_autocorrelation) for each in shocks])
+        moves = np.array([autoregression(each, self.return_autocorrelation) for each in volatility * shocks])
         planted = []
         for number, target in enumerate(random.permutation(self.targets)[: self.of_each_persistence if edge else 0]):
             moves[target, 1:] += edge * features[f"ar0.95_{number}"][:-1]
             planted.append((f"ar0.95_{number}", f"target{target}"))
-        prices = 100 * np.cumprod(1 + np.maximum(DAILY_DRIFT + DAILY_VOLATILITY * volatility * moves, -0.9), axis=1)
+        prices = 100 * np.cumprod(1 + np.maximum(DAILY_DRIFT + DAILY_VOLATILITY * moves, -0.9), axis=1)
 
         closes = {f"target{number}": price for number, price in enumerate(prices)}
         data = _dated(closes, hours_late=0) | _dated(features, hours_late=-0.1)

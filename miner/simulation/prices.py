@@ -17,6 +17,8 @@ from miner.targets.price import PriceTarget
 from sources.identity import Outline, are_kin
 from sources.store import latest
 
+EDGE_SIZES = (0.04, 0.06, 0.08, 0.10, 0.12)
+EDGE_UNIT = "long-run daily deviations added to the next return, per deviation of the feature"
 EDGES_A_WORLD = 4
 MIN_COVERAGE = 0.8
 """An edge is planted on a feature that has a value on at least this share of the target's rows."""
@@ -26,8 +28,8 @@ ATTEMPTS = 50
 class PriceScrambler:
     """Flipping keeps volatility, fat tails and the correlation between targets, and leaves no direction to predict."""
 
-    edge_sizes: ClassVar[tuple[float, ...]] = (0.04, 0.06, 0.08, 0.10, 0.12, 0.15)
-    edge_unit: ClassVar[str] = "daily deviations of the next return, per deviation of the feature"
+    edge_sizes: ClassVar[tuple[float, ...]] = EDGE_SIZES
+    edge_unit: ClassVar[str] = EDGE_UNIT
 
     def __init__(self, layout: Layout, targets: Sequence[TargetDefinition], data: Data) -> None:
         self._layout, self._data = layout, data
@@ -57,7 +59,7 @@ class PriceScrambler:
         for target in chosen:
             if found := self._signal(random, target, self._data | flipped, {each.name for each in chosen}):
                 series, signal = found
-                moves[target.feed] = moves[target.feed] + edge * _local_deviation(moves[target.feed]) * signal
+                moves[target.feed] = moves[target.feed] + edge * moves[target.feed].std() * signal
                 planted.append((series, target.name))
         return self._rebuilt(prices, moves) if planted else flipped, planted
 
@@ -99,8 +101,3 @@ class PriceScrambler:
 
 def _first_out_latest_value(vintages: pl.DataFrame) -> pl.DataFrame:
     return latest(vintages.with_columns(pl.col("known_at").min().over("observed_at")))
-
-
-def _local_deviation(moves: Floats) -> Floats:
-    """Of the month before each move, so that an edge has the same strength in calm and stormy times."""
-    return pl.Series(moves**2).ewm_mean(span=32).sqrt().shift(1, fill_value=0).to_numpy()
