@@ -21,7 +21,6 @@ _RECENT = timedelta(days=25)
 @dataclass(frozen=True)
 class Verdict:
     source: str
-    host: str
     result: Literal["ok", "failed", "skipped"]
     detail: str
 
@@ -43,12 +42,12 @@ def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
 
 
 def _check(name: str, adapter: type[Adapter], request: Request) -> Verdict:
-    host, key = adapter.service.host, adapter.service.key
+    key = adapter.service.key
     if key and not key.read():
-        return Verdict(name, host, "skipped", f"optional; {key.variable} is not set")
+        return Verdict(name, "skipped", f"optional; {key.variable} is not set")
     source = adapter.model_validate({**adapter.example, "since": (request.now - _RECENT).date()})
     try:
         rows = next(batch.rows for batch in source.fetch(request) if batch.rows.height)
     except SourceError as error:
-        return Verdict(name, host, "failed", str(error))
-    return Verdict(name, host, "ok", f"{rows.height} values, to {rows['observed_at'][-1]:%Y-%m-%d}")
+        return Verdict(name, "failed", str(error))
+    return Verdict(name, "ok", f"{source.host} sent {rows.height} values, to {rows['observed_at'][-1]:%Y-%m-%d}")
