@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from sources.parquet import to_bytes
-from sources.source import UTC_TIME
 
 if TYPE_CHECKING:
     from pandera.polars import DataFrameSchema
+
+UTC_TIME = pl.Datetime("us", "UTC")
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,10 @@ import polars as pl
 from pydantic import AfterValidator, ValidationInfo
 
 from sources.model import Model
+from sources.schema import UTC_TIME as UTC_TIME
 
 if TYPE_CHECKING:
     from sources.http import Http
-
-UTC_TIME = pl.Datetime("us", "UTC")
 
 
 def _beside_the_study(path: Path, info: ValidationInfo) -> Path:
