@@ -14,14 +14,20 @@ WEAK_SHOWN = 10
 NAMES_SHOWN = 8
 
 
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more
+
+
 def show_arrivals(arrivals: Sequence[Arrival]) -> None:
+    failed: dict[str, list[str]] = {}
     for arrival in arrivals:
         notes = list(arrival.notes)
         if arrival.error:
-            notes.append(f"stale, going on with what is stored: {arrival.error}")
+            failed.setdefault(arrival.error, []).append(arrival.name)
         if arrival.changed:
-            cure = f"if you mended them, run `miner ingest` with `--restate {arrival.name}`"
-            notes.append(f"{counted(arrival.changed, 'changed value')} stored as new versions, known from now; {cure}")
+            cure = "" if arrival.remote else f"; if you mended them, run `miner ingest` with `--restate {arrival.name}`"
+            notes.append(f"{counted(arrival.changed, 'changed value')} stored as new versions, known from now{cure}")
         if arrival.restated:
             notes.append(f"{counted(arrival.restated, 'date')} restated")
         if arrival.retimed_from:
@@ -30,6 +36,8 @@ def show_arrivals(arrivals: Sequence[Arrival]) -> None:
             )
         for note in notes:
             say(f"{arrival.name}: {note}", "yellow")
+    for error, names in failed.items():
+        say(f"{_some(names)}: stale, going on with what is stored: {error}", "yellow")
     added = sum(arrival.added for arrival in arrivals)
     say(f"Ingested {len(arrivals):,} series: {counted(added, 'new value')}.")
 
@@ -59,8 +67,7 @@ def show_run(results: Results, workspace: Workspace) -> None:
 
 def _show_data_problems(results: Results) -> None:
     if unwell := results.table("sources").filter(pl.col("state") != "fresh")["series"].to_list():
-        more = f" and {len(unwell) - NAMES_SHOWN} more" if len(unwell) > NAMES_SHOWN else ""
-        say(f"Stale: {', '.join(unwell[:NAMES_SHOWN])}{more}.", "yellow")
+        say(f"Stale: {_some(unwell)}.", "yellow")
     dropped = results.specs.group_by("target", maintain_order=True).agg(pl.col("dropped_windows").max())
     if counts := [f"{name} {count:,}" for name, count in dropped.rows() if count]:
         say(f"Windows dropped for a gap or a non-positive price, at the longest horizon: {', '.join(counts)}.")

@@ -1,12 +1,13 @@
 """Ingesting a study into a workspace, with its corrections logged."""
 
 from collections.abc import Callable, Collection
-from datetime import UTC, datetime
+from datetime import datetime
 
 from grid.layout import LaidOut
 from miner.records import CORRECTIONS
 from miner.workspace import Workspace
 from sources.errors import InputError
+from sources.fetching import Feed
 from sources.ingest import Arrival, Ingest
 from sources.model import suggestion
 
@@ -19,11 +20,9 @@ def ingest(
     now: datetime | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> list[Arrival]:
-    feeds = {feed.name: feed for feed in study.layout.feeds}
-    for name in set(restate) - feeds.keys():
-        raise InputError(f"--restate: study {study.name!r} has no series {name!r}; {suggestion(name, feeds)}")
+    feeds = _feeds(study, restate)
     with workspace.writing(f"an ingest of {study.name}", progress):
-        pending = Ingest(workspace.store, study.name, list(feeds.values()), now or datetime.now(UTC), restate, progress)
+        pending = Ingest(workspace.store, study.name, list(feeds.values()), now, restate, progress)
         _require_a_target(study, pending)
         corrections = [
             {"study": study.name, "series": arrival.name, "what": what, "detail": detail}
@@ -40,6 +39,19 @@ def ingest(
             workspace.ledger.append(CORRECTIONS, CORRECTIONS.frame(corrections))
         pending.commit()
     return pending.arrivals
+
+
+def check_local_files(study: LaidOut, workspace: Workspace, restate: Collection[str] = ()) -> None:
+    """Raise what an ingest would raise about the user's own files, with no request sent and nothing written."""
+    local = [feed for feed in _feeds(study, restate).values() if not feed.source.host]
+    Ingest(workspace.store, study.name, local, datetime.now(UTC), restate)
+
+
+def _feeds(study: LaidOut, restate: Collection[str]) -> dict[str, Feed]:
+    feeds = {feed.name: feed for feed in study.layout.feeds}
+    for name in set(restate) - feeds.keys():
+        raise InputError(f"--restate: study {study.name!r} has no series {name!r}; {suggestion(name, feeds)}")
+    return feeds
 
 
 def _require_a_target(study: LaidOut, pending: Ingest) -> None:

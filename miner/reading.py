@@ -131,7 +131,7 @@ class _Desk:
         }
 
     def read_what_is_frozen(self) -> None:
-        """Each read uses its frozen rule, window and data versions, whether it was frozen just now or before a crash."""
+        """Each read uses its frozen rule, window and data versions, be it frozen just now or before a crash."""
         run, reads = self.run, self.reads()
         scored = {}
         for frozen, spec in self._in_study([each for each in reads.spent if each.read_id not in reads.verdicts]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import polars as pl
@@ -27,6 +27,7 @@ class Arrival:
     """What an ingest did to one series."""
 
     name: str
+    remote: bool = False
     added: int = 0
     changed: int = 0
     restated: int = 0
@@ -43,11 +44,18 @@ class Ingest:
         store: Store,
         study: str,
         feeds: Sequence[Feed],
-        now: datetime,
+        now: datetime | None = None,
         restate: Collection[str] = (),
         progress: Progress = lambda _: None,
     ) -> None:
-        self._store, self._study, self._now, self._restate = store, study, now, restate
+        for feed in feeds:
+            if feed.name in restate and feed.source.host:
+                raise InputError(
+                    f"series {feed.name!r} comes from {feed.source.host}, whose changes are revisions; only your own "
+                    "files can be restated"
+                )
+        self._store, self._study, self._restate = store, study, restate
+        self._started = now or datetime.now(UTC)
         self._contents: dict[str, bytes] = {}
         self._unchecked: list[pl.DataFrame] = []
         self._outlines: dict[str, Outline] = {}
@@ -59,7 +67,9 @@ class Ingest:
             for feed in feeds
             if feed.name in held and feed.name not in restate and _reads_as_before(feed, held[feed.name])
         }
-        fetched = fetch_all(feeds, store, resumable, now, progress)
+        fetched = fetch_all(feeds, store, resumable, self._started, progress)
+        # A fetch takes minutes. What it lacked was missing at its start, and what it brought was seen only by its end.
+        self._now = now or datetime.now(UTC)
         self.arrivals = [self._take(feed, held.get(feed.name), fetched.pop(feed.name)) for feed in feeds]
         self._check_now()
         self._find_kin()
@@ -70,12 +80,11 @@ class Ingest:
     def _take(self, feed: Feed, before: Holding | None, fetched: Fetched) -> Arrival:
         batches = _by_field(fetched.batches)
         holding = self._recognise(feed, before, batches)
-        arrival = Arrival(feed.name, error=fetched.error, notes=[n for batch in fetched.batches for n in batch.notes])
+        notes = [note for batch in fetched.batches for note in batch.notes]
+        arrival = Arrival(feed.name, bool(feed.source.host), error=fetched.error, notes=notes)
         if holding.files and holding.timing != str(feed.timing):
             arrival.retimed_from = holding.timing
-        occasion = Occasion(
-            feed.name, self._now, bool(feed.source.host), holding.fetched_at, feed.name in self._restate
-        )
+        occasion = Occasion(feed.name, self._now, arrival.remote, holding.fetched_at, feed.name in self._restate)
         for name in dict.fromkeys([*holding.files, *batches]):
             if name in batches or arrival.retimed_from:
                 holding = self._update(holding, name, batches.get(name, []), feed, occasion, arrival)
@@ -87,7 +96,7 @@ class Ingest:
             terms=feed.source.terms,
             fingerprint=fetched.fingerprint,
             cursor=next(filter(None, reversed(cursors)), None),
-            fetched_at=holding.fetched_at if fetched.error else self._now,
+            fetched_at=holding.fetched_at if fetched.error else self._started,
             error=fetched.error,
         )
         self._put(before, holding)
