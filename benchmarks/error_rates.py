@@ -9,6 +9,7 @@ import argparse
 import tempfile
 import time
 from datetime import timedelta
+from unittest import mock
 
 from benchmarks.textbook import textbook_robust
 from grid.study import load_study
@@ -39,6 +40,12 @@ def robust_pairs_monthly(world):
     return robust_pairs(world, MONTHS)
 
 
+def robust_pairs_by_plain_t(world):
+    """With no Newey-West allowance in the payoff's t, to show what that allowance costs and buys."""
+    with mock.patch("miner.stats.hac.PAYOFF_LAGS", 0):
+        return robust_pairs(world)
+
+
 def measure(worlds, count, edge, seed, judge):
     judged = list(simulate(worlds, [edge] * count, seed, judge))
     if edge:
@@ -65,10 +72,14 @@ def main():
         "smoothed": (lambda: Markets(return_autocorrelation=0.25), 500, 0.0, robust_pairs),
         "flipped": (flipped, 100, 0.0, robust_pairs),
         "monthly": (Markets, 100, 0.0, robust_pairs_monthly),
+        "edge-0.06-plain-t": (Markets, 250, 0.06, robust_pairs_by_plain_t),
+        "edge-0.08-plain-t": (Markets, 250, 0.08, robust_pairs_by_plain_t),
+        "smoothed-plain-t": (lambda: Markets(return_autocorrelation=0.25), 500, 0.0, robust_pairs_by_plain_t),
     }
     print("| case | robust | promising or better | textbook: robust | seconds |\n|---|---|---|---|---|")
-    for seed, (name, (worlds, count, edge, judge)) in enumerate(cases.items()):
+    for name, (worlds, count, edge, judge) in cases.items():
         if name in (options.cases or cases) and (options.real or name != "flipped"):
+            seed = list(cases).index(name.removesuffix("-plain-t"))
             started = time.perf_counter()
             rates = measure(worlds(), max(round(count * options.scale), 1), edge, seed, judge)
             print(f"| {name} | {' | '.join(map(str, rates))} | {time.perf_counter() - started:.0f} |", flush=True)

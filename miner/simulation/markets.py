@@ -45,10 +45,9 @@ class Markets:
     """Above 0, prices are smoothed. Their past then truly predicts them, so it is left out of the features."""
 
     def draw(self, random: np.random.Generator, edge: float) -> World:
-        common, own = heavy_tailed(random, (self.days,)), heavy_tailed(random, (self.targets, self.days))
-        shocks = TARGET_CORRELATION**0.5 * common + (1 - TARGET_CORRELATION) ** 0.5 * own
+        shocks = heavy_tailed(random, self.targets, self.days, TARGET_CORRELATION)
         volatility = np.array([garch_volatility(each) for each in shocks])
-        made_from = heavy_tailed(random, shocks.shape) if self.return_autocorrelation else shocks
+        made_from = heavy_tailed(random, self.targets, self.days) if self.return_autocorrelation else shocks
         features = self._features(random, made_from, volatility)
 
         moves = np.array([autoregression(each, self.return_autocorrelation) for each in volatility * shocks])

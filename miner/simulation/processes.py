@@ -27,6 +27,7 @@ def garch_volatility(shocks: Floats) -> Floats:
     return np.sqrt(variance)
 
 
-def heavy_tailed(random: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """Student's t with 5 degrees of freedom, scaled to a variance of 1."""
-    return random.standard_t(5, shape) * np.sqrt(3 / 5)
+def heavy_tailed(random: np.random.Generator, series: int, days: int, correlation: float = 0.0) -> Floats:
+    """Multivariate Student's t with 5 degrees of freedom, a common factor and variances of 1."""
+    common, own = random.standard_normal(days), random.standard_normal((series, days))
+    return (correlation**0.5 * common + (1 - correlation) ** 0.5 * own) * np.sqrt(3 / random.chisquare(5, days))
