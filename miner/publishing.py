@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from miner.report.page import report_page
 from miner.results import Results, runs_of
 from miner.run import Run
 from miner.tables import TABLES
@@ -20,6 +21,8 @@ def publish(run: Run, tables: Mapping[str, pl.DataFrame]) -> Results:
     shutil.rmtree(staging, ignore_errors=True)
     for name, table in tables.items():
         write_atomically(staging / f"{name}.parquet", TABLES[name].serialise(table))
+    if run.options.presentation:
+        write_atomically(staging / "report.html", report_page(tables).encode())
     folder.parent.mkdir(exist_ok=True)
     staging.rename(folder)
     sync_folder(folder.parent)
