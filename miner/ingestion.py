@@ -1,7 +1,7 @@
 """Ingesting a study into a workspace, with its corrections logged."""
 
 from collections.abc import Callable, Collection
-from datetime import datetime
+from datetime import UTC, datetime
 
 from grid.layout import LaidOut
 from miner.records import CORRECTIONS

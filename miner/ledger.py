@@ -51,6 +51,7 @@ class Ledger:
     def append(self, kind: Table, rows: pl.DataFrame) -> int:
         """Write one entry and return its number. Only the coordinator, holding the workspace's lock, may."""
         assert self._writable
+        self._move_head()  # a crash may have left it one behind, and it must never be two
         number, previous = len(self.entries) + 1, self.entries[-1].hash if self.entries else ""
         rows = rows.with_columns(
             entry=pl.lit(number, pl.Int64),
@@ -64,9 +65,13 @@ class Ledger:
         self.entries.append(entry)
         if kind.name in self._tables:
             self._tables[kind.name] = pl.concat([self._tables[kind.name], rows])
-        write_atomically(self._folder / "HEAD", f"{entry.name}\n".encode())
-        self._head = entry.name
+        self._move_head()
         return number
+
+    def _move_head(self) -> None:
+        if self.entries and self._head != (newest := self.entries[-1].name):
+            write_atomically(self._folder / "HEAD", f"{newest}\n".encode())
+            self._head = newest
 
     def read(self, number: int) -> pl.DataFrame:
         if entry := next((entry for entry in self.entries if entry.number == number), None):
@@ -94,13 +99,13 @@ class Ledger:
         held = max((place for place, entry in enumerate(entries, 1) if entry.name in copies), default=0)
         try:
             parts = [read_table(copies[entries[held - 1].name]) if held else kind.frame()]
-        except FileNotFoundError:  # a writer has just replaced it
+        except (FileNotFoundError, pl.exceptions.PolarsError):  # a writer has just replaced it, or it is damaged
             parts, held = [kind.frame()], 0
         table = pl.concat([*parts, *map(self._read, entries[held:])], rechunk=True)
         if self._writable and len(entries) - held >= FILES_BEFORE_CACHING:
             write_atomically(self._cache / entries[-1].name, to_bytes(table))
-            for path in copies.values():
-                path.unlink()
+            for name in copies.keys() - {entries[-1].name}:
+                copies[name].unlink()
         return table
 
     def require_whole(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -31,6 +32,7 @@ class Workspace:
         self._marker = self.path / "workspace.json"
         self._holder = self.path / "lock-holder.txt"
         self._ledger: Ledger | None = None
+        self._writing_thread: int | None = None
         self._check_format()
 
     @classmethod
@@ -95,11 +97,14 @@ class Workspace:
         """Hold the lock, waiting for it if need be. The system frees it when a process dies, however it dies."""
         from filelock import FileLock, Timeout
 
-        if self._ledger:
+        from sources.parquet import STAGING_SUFFIX, make_folder, needing_space
+
+        if self._writing_thread == threading.get_ident():
             yield
             return
         was_there = self.path.exists()
-        self.path.mkdir(parents=True, exist_ok=True)
+        with needing_space(self.path):
+            make_folder(self.path)
         lock = FileLock(self.path / ".lock")
         try:
             lock.acquire(blocking=False)
@@ -111,16 +116,20 @@ class Workspace:
                 raise WorkspaceError(f"{self.path} is still in use by {self.lock_holder()}") from None
         try:
             since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-            self._holder.write_text(
-                f"{purpose} (process {os.getpid()} on {socket.gethostname()}, since {since})", "utf-8"
-            )
-            self._check_format()
-            ledger = self._open_ledger(writable=True)
-            ledger.require_whole()
-            self._ledger = ledger
-            yield
+            with needing_space(self.path):
+                self._holder.write_text(
+                    f"{purpose} (process {os.getpid()} on {socket.gethostname()}, since {since})", "utf-8"
+                )
+                self._check_format()
+                ledger = self._open_ledger(writable=True)
+                ledger.require_whole()
+                for folder in (self.path / "ledger", self.cache):
+                    for left_by_a_crash in folder.glob(f".*{STAGING_SUFFIX}"):
+                        left_by_a_crash.unlink()
+                self._ledger, self._writing_thread = ledger, threading.get_ident()
+                yield
         finally:
-            self._ledger = None
+            self._ledger = self._writing_thread = None
             self._holder.unlink(missing_ok=True)
             if not self.exists:
                 with suppress(OSError):

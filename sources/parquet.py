@@ -1,10 +1,15 @@
 """Atomic, durable writes: a reader sees the old file or the new one, and a power cut keeps one of them."""
 
+import errno
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+
+from sources.errors import WorkspaceError
 
 STAGING_SUFFIX = ".staged"
 
@@ -21,17 +26,36 @@ def read_table(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}{STAGING_SUFFIX}")
+    with needing_space(path):
+        make_folder(path.parent)
+        try:
+            with staged.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            staged.replace(path)
+        finally:
+            staged.unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+
+@contextmanager
+def needing_space(path: Path) -> Iterator[None]:
     try:
-        with staged.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
-    sync_folder(path.parent)
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise WorkspaceError(f"{path}: the disk is full. Free some space and run again; nothing is lost.") from None
+
+
+def make_folder(folder: Path) -> None:
+    """Durably, or a power cut could take a new folder away with all that was synced into it."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
 
 
 def sync_folder(folder: Path) -> None:

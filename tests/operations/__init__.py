@@ -1,0 +1,1 @@
+"""A small synthetic study, and the accidents that befall it. Shared by tests and benchmarks."""
