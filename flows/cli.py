@@ -9,13 +9,19 @@ from flows.commands import (
     data,
     demo,
     explain,
+    findings,
     holdout,
     ingest,
     init,
     plan,
+    report,
     rows,
     run,
+    serve,
+    signals,
     sources,
+    sql,
+    status,
     trials,
     verify,
 )
@@ -31,9 +37,15 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(init.init)
 app.command()(plan.plan)
-app.command()(run.run)
+app.command(cls=run.WithOptionalDaskAddress)(run.run)
+app.command(cls=run.WithOptionalDaskAddress)(serve.serve)
+app.command()(status.status)
+app.command()(signals.signals)
 app.command()(ingest.ingest)
+app.command()(report.report)
+app.command()(findings.findings)
 app.command()(explain.explain)
+app.command()(sql.sql)
 app.command()(rows.rows)
 app.add_typer(data.app, name="data")
 app.add_typer(sources.app, name="sources")

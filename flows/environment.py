@@ -1,6 +1,8 @@
 """Prefect's settings. It reads them when it is imported, so they are set first."""
 
 import os
+from dataclasses import dataclass
+from pathlib import Path
 
 from platformdirs import user_data_path
 
@@ -15,15 +17,37 @@ NO_REPORTING = {
 }
 
 
-def prepare_prefect() -> None:
+@dataclass(frozen=True)
+class Access:
+    api_url: str
+    login: str | None = None
+    """`user:password`. None leaves it to the user's own PREFECT_API_AUTH_STRING or PREFECT_API_KEY."""
+
+
+def users_server() -> Access | None:
+    return Access(url.rstrip("/")) if (url := os.environ.get("PREFECT_API_URL")) else None
+
+
+def private_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
+def users_prefect_folder() -> Path:
+    return private_folder(user_data_path(APP) / "prefect")
+
+
+def prepare_prefect(access: Access, *, log_level: str = "CRITICAL") -> None:
     """For a command that prints its own progress and errors. What the user has set stands."""
-    defaults = {
-        **NO_REPORTING,
-        "PREFECT_HOME": str(user_data_path(APP) / "prefect"),
-        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
-        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-    }
-    for name, value in defaults.items():
+    for name, value in {**NO_REPORTING, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": log_level}.items():
         os.environ.setdefault(name, value)
-    os.makedirs(os.environ["PREFECT_HOME"], exist_ok=True)  # noqa: PTH103
+    if "PREFECT_HOME" not in os.environ:
+        os.environ["PREFECT_HOME"] = str(users_prefect_folder())
+    os.environ["PREFECT_API_URL"] = access.api_url
+    if access.login:
+        os.environ["PREFECT_API_AUTH_STRING"] = access.login
+        os.environ["PREFECT_API_KEY"] = ""  # a key for Prefect Cloud is none of our server's business
+        # A proxy could not reach our loopback, and must not see the password.
+        bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = ",".join(filter(None, [bypassed, "127.0.0.1"]))

@@ -1,5 +1,7 @@
 """The runner that makes each stage, and each target's share of one, a Prefect task."""
 
+import logging
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -7,6 +9,10 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from prefect import Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
+from threadpoolctl import threadpool_limits
+
+from flows.terminal import printable
+from sources.errors import MinerError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -19,19 +25,43 @@ class Parcel(Generic[T]):
         self.content = content
 
 
-def _work(job: Parcel[Callable[[], T]]) -> Parcel[T]:
-    return Parcel(job.content())
+def log(message: str, level: int = logging.INFO) -> None:
+    get_run_logger().log(level, printable(message))
+
+
+def literal(name: str) -> str:
+    """A run's name is a template, in which a user's braces must stay braces."""
+    return printable(name).replace("{", "{{").replace("}", "}}")
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """A fault that the user can put right is one message in the log, too."""
+    if record.exc_info and isinstance(record.exc_info[1], MinerError | OSError):
+        record.msg, record.args, record.exc_info = printable(str(record.exc_info[1])), (), None
+    return True
+
+
+for _logger in ("prefect.flow_runs", "prefect.task_runs"):
+    logging.getLogger(_logger).addFilter(_without_traceback)
+
+
+def _work(job: Parcel[Callable[[], T]], remote: bool = False) -> Parcel[T]:
+    if remote:
+        threadpool_limits(1, "blas")  # as in the coordinator, or sums would depend on the worker's cores
+    began = time.perf_counter()
+    result = job.content()
+    log(f"Took {time.perf_counter() - began:.2f} s")
+    return Parcel(result)
 
 
 def _task(stage: str, label: str) -> "Task[..., Parcel[Any]]":
-    # A run's name is a template, in which a user's braces must stay braces.
-    run_name = label.replace("{", "{{").replace("}", "}}")
-    return Task(_work, name=stage, task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
+    return Task(_work, name=stage, task_run_name=literal(label), cache_policy=NO_CACHE, persist_result=False)
 
 
 @dataclass(frozen=True)
 class PrefectRunner:
     progress: Callable[[str], None]
+    remote: bool = False
 
     def call(self, stage: str, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         self.progress(stage)
@@ -41,10 +71,11 @@ class PrefectRunner:
     def map(self, stage: str, function: Callable[..., T], jobs: Mapping[str, tuple[Any, ...]]) -> dict[str, T]:
         self.progress(stage)
         futures = {
-            name: _task(stage, f"{stage} {name}").submit(Parcel(partial(function, *job))) for name, job in jobs.items()
+            name: _task(stage, f"{stage} {name}").submit(Parcel(partial(function, *job)), self.remote)
+            for name, job in jobs.items()
         }
         return {name: future.result().content for name, future in futures.items()}
 
     def say(self, message: str) -> None:
-        get_run_logger().info(message)
+        log(message)
         self.progress(message)

@@ -138,6 +138,18 @@ class Workspace:
                         self.path.rmdir()
             lock.release()
 
+    def present_writer(self) -> str | None:
+        """Who is writing now. The note of a writer that was killed is still there, and its lock is not."""
+        if not self._holder.exists():
+            return None
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.path / ".lock", blocking=False):
+                return None
+        except (Timeout, PermissionError):
+            return self.lock_holder()
+
     def lock_holder(self) -> str:
         with suppress(OSError):
             return self._holder.read_text("utf-8")

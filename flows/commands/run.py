@@ -1,10 +1,29 @@
 """`miner run`."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from flows.commands.options import AsOf, Direct, Home, StudyArgument, parse_as_of
+
+KeepRuns = Annotated[int, typer.Option(min=1, help="How many runs keep their full tables and report.")]
+Dask = Annotated[
+    str | None,
+    typer.Option(metavar="[ADDRESS]", help="Spread targets over a Dask scheduler (HOST:PORT), or a local cluster."),
+]
+
+
+class WithOptionalDaskAddress(TyperCommand):
+    """Typer has no option whose value may be left out, so a bare `--dask` is given one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        filled = [
+            "--dask=local" if word == "--dask" and not re.fullmatch(r"local|.*://.*|.*:\d+", following) else word
+            for word, following in zip(args, [*args[1:], ""], strict=False)
+        ]
+        return super().parse_args(ctx, filled)
 
 
 def run(
@@ -14,10 +33,11 @@ def run(
     direct: Direct = False,
     no_holdout: Annotated[bool, typer.Option("--no-holdout", help="Explore without spending a holdout.")] = False,
     reason: Annotated[str | None, typer.Option(help="Why the study was changed; kept with the amendment.")] = None,
-    keep_runs: Annotated[int, typer.Option(min=1, help="How many runs keep their full tables and report.")] = 30,
+    keep_runs: KeepRuns = 30,
+    dask: Dask = None,
 ) -> None:
     """Ingest a study's sources, test its grid and grade what survives."""
-    from flows.job import Job, run_ingest, run_mining
+    from flows.job import Job, run_mining
     from flows.summary import show_arrivals, show_run
     from flows.terminal import progress
     from grid.study import load_study
@@ -27,7 +47,7 @@ def run(
     loaded, time = load_study(study), parse_as_of(as_of)
     workspace = Workspace.locate(home, remember=True)
     with progress() as report:
-        job = Job(loaded, workspace, time, Options(not no_holdout, reason, keep_runs=keep_runs), progress=report)
-        show_arrivals(run_ingest(job, direct=direct))
+        options = Options(not no_holdout, reason, keep_runs=keep_runs)
+        job = Job(loaded, workspace, time, options, progress=report, on_arrivals=show_arrivals, dask=dask)
         results = run_mining(job, direct=direct)
     show_run(results, workspace)

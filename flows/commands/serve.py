@@ -1,0 +1,85 @@
+"""`miner serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import Home
+from flows.commands.run import Dask, KeepRuns
+from sources.errors import InputError
+
+
+def serve(
+    studies: Annotated[
+        list[str] | None, typer.Argument(metavar="[STUDY]...", help="Study files or built-in names. By default public.")
+    ] = None,
+    home: Home = None,
+    cron: Annotated[str, typer.Option(help="When each study is run.")] = "30 2 * * *",
+    timezone: Annotated[str, typer.Option(help="The time zone of --cron, such as America/New_York.")] = "UTC",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The UI's port on 127.0.0.1; 0 takes a free one.")] = 4200,
+    keep_runs: KeepRuns = 30,
+    dask: Dask = None,
+) -> None:
+    """Run studies every night, with Prefect's UI. Uses the server in PREFECT_API_URL, or starts its own."""
+    import asyncio
+    import os
+    from contextlib import ExitStack
+    from datetime import UTC, datetime
+
+    from flows.cluster import require_dask
+    from flows.environment import prepare_prefect, private_folder, users_server
+    from flows.schedule import Schedule
+    from flows.server import started_server
+    from flows.service import Service
+    from flows.terminal import say
+    from miner.run import thread_count
+    from miner.workspace import Workspace
+
+    paths, schedule = _by_name(studies or ["public"]), Schedule(cron, timezone)
+    thread_count()
+    if dask:
+        require_dask()
+    workspace = Workspace.locate(home, remember=True)
+    service = Service(workspace)
+    with ExitStack() as stack:
+        stack.enter_context(service.claimed())
+        server, access = None, users_server()
+        if not access:
+            folder = private_folder(service.folder / "prefect")
+            server = stack.enter_context(started_server(folder, service.login(), port=port))
+            access = server.access
+            say("Starting Prefect.")
+        # Runs start in the current folder, where a user's own flows.py or sources.py could be taken for ours.
+        os.chdir(service.folder)
+        prepare_prefect(access, log_level="ERROR")
+        from flows.connection import require_server
+        from flows.served import Served
+        from flows.serving import serve_until_stopped
+
+        if server:
+            server.wait_until_ready()
+        require_server()
+        workspace.create()
+
+        def on_ready(nightly: dict[str, str]) -> None:
+            service.announce(access, nightly)
+            login = f"the user:password in {service.login_file}" if server else "that server's own login"
+            say(f"UI:        {access.api_url.removesuffix('/api')}", "bold")
+            say(f"Log in:    with {login}")
+            say(f"Workspace: {workspace.path}")
+            say(f"Next run:  {schedule.next_after(datetime.now(UTC)):%Y-%m-%d %H:%M %Z}, of {', '.join(nightly)}")
+            say("Serving. Ctrl-C stops it.")
+
+        served = Served(workspace.path, paths, keep_runs, dask)
+        asyncio.run(serve_until_stopped(served, schedule, service, server, on_ready))
+
+
+def _by_name(studies: list[str]) -> dict[str, Path]:
+    from grid.study import load_study, study_path
+
+    paths: dict[str, Path] = {}
+    for path in map(study_path, studies):
+        if (first := paths.setdefault(name := load_study(path).name, path)) != path:
+            raise InputError(f"{first} and {path} are both called {name!r}; give one another `name`")
+    return paths

@@ -1,0 +1,53 @@
+"""`miner signals`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from flows.commands.options import Home, study_name
+from sources.errors import InputError
+
+if TYPE_CHECKING:
+    from miner.results import Results
+
+
+def signals(
+    study: Annotated[
+        str | None, typer.Argument(metavar="[STUDY]", help="A study's file or name. By default every study.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """What each robust edge says to do next, and by when."""
+    from miner.results import Results, studies_in
+    from miner.workspace import Workspace
+
+    workspace = Workspace.locate(home)
+    if not (names := [study_name(study)] if study else studies_in(workspace)):
+        raise InputError(f"no study has results in {workspace.path}; run one first, or pass --home")
+    for name in names:
+        _show(Results.latest(workspace, name))
+
+
+def _show(results: "Results") -> None:
+    from datetime import UTC, datetime
+
+    import polars as pl
+
+    from flows.overview import age
+    from flows.terminal import say, table
+    from miner.verdicts import counted
+
+    run, given = results.summary, results.table("signals")
+    live = given.filter(pl.col("act_by") > datetime.now(UTC)).sort("act_by", maintain_order=True)
+    say(f"{run['study']}, as of {run['as_of']:%Y-%m-%d %H:%M} UTC: {counted(live.height, 'live signal')}", "bold")
+    if live.height:
+        odds = ["worst_odds"] * (live["worst_odds"].count() > 0)
+        rows = live.select("finding_id", "instrument", "side", "size", *odds, "act_by", "input_known_at").rows()
+        header = ["finding", "instrument", "side", "size", *["worst odds"] * len(odds), "act by (UTC)", "input age"]
+        table(header, ([*row[:-1], age(row[-1])] for row in rows), indent="  ")
+    if lapsed := given.height - live.height:
+        say(f"  {counted(lapsed, 'signal')} not shown: the time to act has passed. Run the study again.", "yellow")
+    if not run["robust_edges"]:
+        say("  It has no robust edge.")
+    elif silent := run["robust_edges"] - given["finding_id"].n_unique():
+        say(f"  No signal from {counted(silent, 'robust edge')}: an input is stale, or there is nothing to act on.")

@@ -1,0 +1,33 @@
+"""A Prefect event for each change of grade, on which an automation can send a notification."""
+
+from prefect.events import emit_event
+
+from flows.connection import flush
+from flows.service import Service
+from miner.results import Results
+from miner.verdicts import spec_in_words
+
+GRADE_CHANGED = "miner.grade.changed"
+
+
+def emit_grade_changes(results: Results, service: Service) -> None:
+    """Also those made by runs that no server saw. A crash here repeats an event, and never drops one."""
+    if results.summary["replay"]:
+        return
+    study, history = results.summary["study"], results.table("history")
+    told = service.changes_told(study)
+    untold = history.filter("is_new") if told is None else history[told:]
+    for change in untold.iter_rows(named=True):
+        labels = {"study": study, "grade": change["grade"], "previous": change["previous"] or "new"}
+        emit_event(
+            GRADE_CHANGED,
+            resource={
+                "prefect.resource.id": f"miner.finding.{change['finding_id']}",
+                "prefect.resource.name": spec_in_words(change),
+                **{f"miner.{name}": value for name, value in labels.items()},
+            },
+            payload={**labels, **{name: str(change[name]) for name in ("finding_id", "cause", "as_of")}},
+        )
+    if untold.height:
+        flush()
+    service.record_changes_told(study, history.height)
