@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sources.model import suggestion
+from sources.plugins import OWN_CODE_HINT, load_plugins
 
 Floats = NDArray[np.float64]
 Arithmetic = Callable[[Floats, Floats, int, int], Floats]
@@ -25,6 +26,8 @@ class Recipe:
     """None if it takes no N."""
     code: str = ""
     """A digest of a user's own code, which is part of a spec's id."""
+    verify: Callable[[], None] | None = None
+    """Raises if that code, or a value that it reads, has changed since the digest was taken."""
 
 
 RECIPES: dict[str, Recipe] = {
@@ -49,7 +52,9 @@ class Transform:
     def parse(cls, text: str) -> Self:
         kind, colon, window = text.partition(":")
         if kind not in RECIPES:
-            raise ValueError(f"unknown transform {text!r}; {suggestion(kind, RECIPES)}")
+            load_plugins()
+        if kind not in RECIPES:
+            raise ValueError(f"unknown transform {text!r}; {suggestion(kind, RECIPES)} {OWN_CODE_HINT}")
         recipe = RECIPES[kind]
         if recipe.smallest_n is None:
             if colon:
@@ -67,6 +72,8 @@ class Transform:
         return f"{self.recipe.code}:{self.n}" if self.recipe.code else self.name
 
     def bound(self) -> Callable[[Floats, Floats, int], Floats]:
+        if self.recipe.verify:
+            self.recipe.verify()
         arithmetic = self.recipe.arithmetic
         function: Arithmetic = resolve_name(arithmetic) if isinstance(arithmetic, str) else arithmetic
         return lambda values, days, first: function(values, days, self.n, first)

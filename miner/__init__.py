@@ -1,1 +1,56 @@
-"""Is it real? The screen, the gauntlet, the holdout and the grades."""
+"""Is it real? The screen, the gauntlet, the holdout and the grades; and the Python interface, loaded when used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grid.own_transforms import register_transform
+    from grid.study import Study, load_study
+    from miner.api import (
+        DataWarning,
+        Plot,
+        build_study,
+        load_results,
+        plot_finding,
+        read_holdout,
+        run_study,
+        screen_rows,
+        sql,
+    )
+    from miner.results import Results
+    from sources.errors import InputError, MinerError
+    from sources.own import register_source
+
+__all__ = [
+    "DataWarning",
+    "InputError",
+    "MinerError",
+    "Plot",
+    "Results",
+    "Study",
+    "build_study",
+    "load_results",
+    "load_study",
+    "plot_finding",
+    "read_holdout",
+    "register_source",
+    "register_transform",
+    "run_study",
+    "screen_rows",
+    "sql",
+]
+_OUTSIDE_THE_API_MODULE = {
+    "register_transform": "grid.own_transforms",
+    "register_source": "sources.own",
+    "MinerError": "sources.errors",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'miner' has no attribute {name!r}")
+        return getattr(import_module(_OUTSIDE_THE_API_MODULE.get(name, "miner.api")), name)
+
+    def __dir__() -> list[str]:
+        return __all__

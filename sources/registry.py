@@ -2,7 +2,9 @@
 
 from pkgutil import resolve_name
 
+from sources.errors import InputError
 from sources.model import suggestion
+from sources.plugins import OWN_CODE_HINT, load_plugins
 from sources.source import Source
 
 _SOURCES: dict[str, str | type[Source]] = {
@@ -26,12 +28,21 @@ _SOURCES: dict[str, str | type[Source]] = {
 }
 
 
+def add_source(name: str, source: type[Source]) -> None:
+    """A user's own may be replaced, as when a notebook's cell is run again."""
+    if isinstance(_SOURCES.get(name), str):
+        raise InputError(f"{name!r} is a built-in source; give yours another name")
+    _SOURCES[name] = source
+
+
 def source_names() -> list[str]:
     return list(_SOURCES)
 
 
 def source_named(name: str) -> type[Source]:
     if name not in _SOURCES:
-        raise ValueError(f"unknown source {name!r}; {suggestion(name, _SOURCES)}")
+        load_plugins()
+    if name not in _SOURCES:
+        raise ValueError(f"unknown source {name!r}; {suggestion(name, _SOURCES)} {OWN_CODE_HINT}")
     entry = _SOURCES[name]
     return resolve_name(entry) if isinstance(entry, str) else entry

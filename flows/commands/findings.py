@@ -1,0 +1,48 @@
+"""`miner findings`."""
+
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import Home, parse_as_of, study_name
+from flows.output import Format, FormatOption
+
+SHOWN = (
+    *("study", "finding_id", "grade", "series", "transform", "target", "horizon", "lag"),
+    *("rho", "dev_t", "net_sharpe", "holdout", "tags"),
+)
+AnyStudy = Annotated[str | None, typer.Argument(metavar="[STUDY]", help="A study's file or name. By default, all.")]
+PastTime = Annotated[str | None, typer.Option(metavar="TIME", help="Use the run that stood at this ISO time (UTC).")]
+PastRun = Annotated[str | None, typer.Option(metavar="RUN_ID", help="Use this run, which may be a replay.")]
+
+
+def findings(
+    study: AnyStudy = None,
+    grade: Annotated[list[str] | None, typer.Option(help="robust, promising, weak or failed.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="baseline_only, untradable or stale.")] = None,
+    target: Annotated[list[str] | None, typer.Option(help="A target's name.")] = None,
+    family: Annotated[list[str] | None, typer.Option(help="A feature family.")] = None,
+    series: Annotated[list[str] | None, typer.Option(help="A feature series' name.")] = None,
+    as_of: PastTime = None,
+    run: PastRun = None,
+    form: FormatOption = Format.table,
+    home: Home = None,
+) -> None:
+    """List findings, best first. A filter given twice admits either value. CSV and JSON have every column."""
+    from flows.output import show_frame
+    from flows.terminal import say
+    from miner.query import chosen_runs, findings_of
+    from miner.workspace import Workspace
+
+    runs = chosen_runs(Workspace.locate(home), study and study_name(study), as_of=parse_as_of(as_of), run=run)
+    filters = {"grade": grade, "tags": tag, "target": target, "feature_family": family, "series": series}
+    found = findings_of(runs, {column: values for column, values in filters.items() if values})
+    if form is not Format.table:
+        show_frame(found, form)
+        return
+    if found.height:
+        show_frame(found.select(SHOWN[len(runs) == 1 :]), form)
+        say()
+    for each in runs:
+        name, total, time = (each.summary[key] for key in ("study", "findings", "as_of"))
+        say(f"{found.filter(study=name).height:,} of {total:,} in study {name}, as of {time:%Y-%m-%d %H:%M} UTC.")

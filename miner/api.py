@@ -1,0 +1,152 @@
+"""The Python interface. Every run goes through the same workspace, lock and ledger as the command's."""
+
+import html
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from grid.series import Series
+from grid.study import Study, load_study, parse_study
+from miner import query, spending
+from miner.ingestion import ingest
+from miner.results import Results
+from miner.run import Options, require_past
+from miner.workspace import Workspace
+from sources.errors import InputError
+from sources.frame import FrameSource
+from sources.ingest import Arrival
+from sources.model import suggestion
+from sources.tables.series import SeriesKeys
+
+Keys = Mapping[str, Any]
+Home = Path | str | None
+"""The workspace. By default MINER_HOME, else the one on record."""
+Names = str | Sequence[str]
+
+
+class DataWarning(UserWarning):
+    """Something that an ingest noticed, and that the command would have printed."""
+
+
+def build_study(name: str, *, series: Mapping[str, Keys] | None = None, **tables: Keys | Sequence[Keys]) -> Study:
+    """A study from the tables of a study file. A series' `source` may also be a polars or pandas frame."""
+    entries = {label: _with_its_source(label, keys) for label, keys in (series or {}).items()}
+    return parse_study({"name": name, "series": entries, **tables}, called=f"study {name!r}")
+
+
+def _with_its_source(name: str, keys: Keys) -> dict[str, Any]:
+    if not isinstance(keys, Mapping):
+        raise InputError(f'series {name!r} must be a dict of keys, such as {{"source": frame}}')
+    if isinstance(keys.get("source", ""), str):
+        return dict(keys)
+    own, reading = Series.allowed_keys(), SeriesKeys.allowed_keys()
+    for key in keys.keys() - own - reading:
+        raise InputError(f"series {name!r}: unknown key {key!r}; {suggestion(key, own | reading)}")
+    try:
+        source = FrameSource.of(keys["source"], f"the frame of {name!r}", {k: keys[k] for k in keys if k in reading})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"series {name!r}, {problem['loc'][0]}: {problem['msg']}") from None
+    return {key: keys[key] for key in keys if key in own} | {"source": source}
+
+
+def run_study(
+    study: Study | Path | str,
+    *,
+    home: Home = None,
+    as_of: datetime | str | None = None,
+    holdout: bool = True,
+    reason: str | None = None,
+    restate: Names = (),
+) -> Results:
+    """Ingest, test and grade, as `miner run --direct` does. `holdout=False` is its `--no-holdout`."""
+    from miner.pipeline import mine
+
+    loaded, time = _loaded(study), _time(as_of)
+    workspace = Workspace.locate(home, remember=True)
+    for arrival in ingest(loaded, workspace, restate=_listed(restate)):
+        for note in _notes(arrival):
+            warnings.warn(f"{arrival.name}: {note}", DataWarning, stacklevel=2)
+    return mine(loaded, workspace, time, options=Options(holdout=holdout, reason=reason))
+
+
+def _notes(arrival: Arrival) -> list[str]:
+    changed = (
+        f"{arrival.changed:,} changed value(s) are stored as new versions, known from now, so the past is tested as it "
+        f"was; if you mended them, pass restate={arrival.name!r}"
+    )
+    return [
+        *arrival.notes,
+        *[f"stale, going on with what is stored: {arrival.error}"] * bool(arrival.error),
+        *[changed] * bool(arrival.changed),
+        *[f"its timing was {arrival.retimed_from}; grades built on that are void"] * bool(arrival.retimed_from),
+    ]
+
+
+def read_holdout(study: Study | Path | str, finding_id: str, prediction: str, *, home: Home = None) -> Results:
+    """Write the prediction to the ledger, and then read the finding's holdout. It can be read once, ever."""
+    return spending.read_holdout(_loaded(study), Workspace.locate(home), finding_id, prediction)[0]
+
+
+def load_results(
+    study: str, *, home: Home = None, as_of: datetime | str | None = None, run: str | None = None
+) -> Results:
+    """A study's latest run, the one that stood at `as_of`, or the one with this id."""
+    return query.chosen_runs(Workspace.locate(home), study, as_of=_time(as_of), run=run)[0]
+
+
+def screen_rows(study: Study | Path | str, spec_id: str, *, home: Home = None) -> pl.DataFrame:
+    """The rows from which a spec's `rho` was computed. They end at the cut."""
+    from miner.audit import Audit
+
+    return Audit(_loaded(study), Workspace.locate(home)).rows(spec_id)
+
+
+def sql(statement: str, *, home: Home = None) -> pl.DataFrame:
+    """One query over the views of `miner sql`."""
+    from miner.views import run_query
+
+    return run_query(Workspace.locate(home), statement)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A self-contained page. A notebook shows it as a cell's value."""
+
+    html: str = field(repr=False)
+
+    def save(self, path: Path | str) -> None:
+        Path(path).write_text(self.html, "utf-8")
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox="allow-scripts" style="width:100%;height:860px;border:0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def plot_finding(results: Results, finding_id: str) -> Plot:
+    """A finding's charts and checklist, as the report shows them."""
+    from miner.report.page import finding_page
+
+    tables = {name: results.table(name) for name in ("run", "findings", "checklist", "details", "curves", "specs")}
+    return Plot(finding_page(tables, results.finding(finding_id)["finding_id"]))
+
+
+def _loaded(study: Study | Path | str) -> Study:
+    return study if isinstance(study, Study) else load_study(study)
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _time(as_of: datetime | str | None) -> datetime | None:
+    try:
+        return None if as_of is None else require_past(datetime.fromisoformat(str(as_of)))
+    except (ValueError, OverflowError):
+        raise InputError(f"as_of {as_of!r} is no time; write it as 2024-03-01 or 2024-03-01T16:00-05:00") from None

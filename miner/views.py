@@ -1,0 +1,104 @@
+"""SQL over a workspace. DuckDB is handed tables in memory and denied all files, so a query can change nothing."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from miner.records import MANUAL_TRIALS
+from miner.results import Results, runs_of, studies_in
+from miner.spending import spent_holdouts
+from miner.tables import TABLES
+from miner.trials import batches, tested_specs
+from miner.workspace import Workspace
+from sources.errors import InputError
+
+_SEALED_OFF: dict[str, str | bool | int | float | list[str]] = {
+    "enable_external_access": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+_QUERIES = ("SELECT", "EXPLAIN", "MULTI")  # DuckDB expands a PIVOT into several statements
+
+
+def _stacked(name: str, folders: Sequence[Path]) -> pl.DataFrame:
+    """One table of many runs, each row with its study and run."""
+    table, files = TABLES[name], [folder / f"{name}.parquet" for folder in folders]
+    rows = table.frame().with_columns(file=pl.lit(""))
+    if files:
+        rows = pl.scan_parquet(
+            files,
+            schema=table.dtypes,
+            missing_columns="insert",
+            extra_columns="ignore",
+            include_file_paths="file",
+            glob=False,
+            hive_partitioning=False,
+        ).collect()
+    labels = {"study": [folder.parents[1].name for folder in folders], "run_id": [folder.name for folder in folders]}
+    origin = {
+        label: pl.col("file").replace_strict(list(map(str, files)), values, return_dtype=pl.String)
+        for label, values in labels.items()
+    }
+    return rows.select(**origin | {column: pl.col(column) for column in table.columns})
+
+
+def _latest(name: str, workspace: Workspace) -> pl.DataFrame:
+    run_ids = {study: Results.latest(workspace, study).summary["run_id"] for study in studies_in(workspace)}
+    return _stacked(name, [workspace.results / study / "runs" / run_id for study, run_id in run_ids.items()])
+
+
+def _every(name: str, workspace: Workspace) -> pl.DataFrame:
+    return _stacked(name, [each.folder for study in studies_in(workspace) for each in runs_of(workspace, study)])
+
+
+def _past_findings(workspace: Workspace) -> pl.DataFrame:
+    runs = _every("run", workspace).select("study", "run_id", "as_of", "replay")
+    return runs.join(_every("findings", workspace), on=["study", "run_id"], maintain_order="left_right")
+
+
+VIEWS: dict[str, Callable[[Workspace], pl.DataFrame]] = {
+    **{name: partial(_latest, name) for name in TABLES},
+    "runs": partial(_every, "run"),
+    "past_findings": _past_findings,
+    "trials": lambda workspace: tested_specs(workspace.ledger),
+    "batches": lambda workspace: batches(workspace.ledger),
+    "manual_trials": lambda workspace: workspace.ledger.table(MANUAL_TRIALS),
+    "reads": spent_holdouts,
+}
+
+
+def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
+    if not workspace.exists:
+        raise InputError(f"{workspace.path} is no workspace yet; run a study first, or pass --home")
+    # Only views that the query names are loaded. One that names none, such as SHOW TABLES, is given them all.
+    named = VIEWS.keys() & set(re.findall(r"\w+", query.lower()))
+    try:
+        with duckdb.connect(config=_SEALED_OFF) as connection:
+            statements = connection.extract_statements(query)
+            if len(statements) != 1 or statements[0].type.name not in _QUERIES:
+                raise InputError("give one query that only reads, such as SELECT; results cannot be changed")
+            connection.execute("SET TimeZone = 'UTC'; SET lock_configuration = true")
+            for name in named or VIEWS:
+                connection.register(name, VIEWS[name](workspace))
+            return _as_frame(connection.sql(query))
+    except duckdb.Error as error:
+        views = f"\nThe views are {', '.join(VIEWS)}." if isinstance(error, duckdb.CatalogException) else ""
+        raise InputError(f"the query failed. {error}{views}") from None
+    except pl.exceptions.PolarsError:
+        raise InputError("the query gives a column of a type that no frame can hold; cast it to VARCHAR") from None
+
+
+def _as_frame(answer: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    """polars has no type for an interval, which may count in months, so it becomes text."""
+    if any(kind == "INTERVAL" for kind in answer.types):
+        columns = (f"#{place}{'::VARCHAR' * (kind == 'INTERVAL')}" for place, kind in enumerate(answer.types, 1))
+        answer = answer.select(
+            *(duckdb.SQLExpression(c).alias(n) for c, n in zip(columns, answer.columns, strict=True))
+        )
+    return answer.pl()
