@@ -1,10 +1,10 @@
 """A transform that is a function of the user's own, and the truncation test that it must pass."""
 
 import inspect
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,6 +27,7 @@ class OwnArithmetic:
     function: Callable[..., Any]
     called: str
     takes: frozenset[str]
+    code: str | None
 
     def __call__(self, values: Floats, days: Floats, n: int, first: int) -> Floats:
         extras: dict[str, Any] = {"n": n} if "n" in self.takes else {}
@@ -41,6 +42,25 @@ class OwnArithmetic:
                 "return one number for each value, and NaN where there is too little history"
             )
         return np.where(np.isfinite(result), result, np.nan)[first:]
+
+    def require_unchanged(self) -> None:
+        if self.code and code_digest(self.function, self.called) != self.code:
+            raise InputError(
+                f"{self.called} reads a value or function that has changed since it was registered. If you changed it, "
+                "register the transform and build the study again; the transform itself may change nothing."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker can import neither a notebook nor a plugin, so it gets a copy, which nothing can change."""
+        import cloudpickle
+
+        self.require_unchanged()
+        return _copy_from, (cloudpickle.dumps((self.function, self.called, self.takes)),)
+
+
+def _copy_from(pickled: bytes) -> OwnArithmetic:
+    function, called, takes = pickle.loads(pickled)
+    return OwnArithmetic(function, called, takes, None)
 
 
 def register_transform(function: Function, name: str | None = None) -> Function:
@@ -57,21 +77,12 @@ def register_transform(function: Function, name: str | None = None) -> Function:
     # If this version is refused, a study must not go on with an earlier one of the same name.
     RECIPES.pop(name, None)
     called = f"transform {name!r}"
-    arithmetic = OwnArithmetic(function, called, frozenset(list(inspect.signature(function).parameters)[1:]))
-    code = code_digest(function, called)
+    takes, code = frozenset(list(inspect.signature(function).parameters)[1:]), code_digest(function, called)
+    arithmetic = OwnArithmetic(function, called, takes, code)
     _require_no_peeking(arithmetic)
-    verify = partial(_require_unchanged, arithmetic, code)
-    verify()
-    RECIPES[name] = Recipe(arithmetic, 1 if "n" in arithmetic.takes else None, code, verify)
+    arithmetic.require_unchanged()
+    RECIPES[name] = Recipe(arithmetic, 1 if "n" in takes else None, code, arithmetic.require_unchanged)
     return function
-
-
-def _require_unchanged(arithmetic: OwnArithmetic, code: str) -> None:
-    if code_digest(arithmetic.function, arithmetic.called) != code:
-        raise InputError(
-            f"{arithmetic.called} reads a value or function that has changed since it was registered. If you changed "
-            "it, register the transform and build the study again; the transform itself may change nothing."
-        )
 
 
 def _probes() -> Iterator[Floats]:
