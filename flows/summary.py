@@ -48,7 +48,7 @@ def show_run(results: Results, workspace: Workspace) -> None:
     say(f"\nStudy {run['study']}, as of {run['as_of']:%Y-%m-%d %H:%M} UTC{replay}", "bold")
     if run["amendment"]:
         say(f"Amended, {run['amendment']}")
-    steps = [f"{count:,} {step}" for step, count in funnel(run)]
+    steps = [f"{count:,} {step.removesuffix('s') if count == 1 else step}" for step, count in funnel(run)]
     say(f"{' → '.join(steps[:4])}: {', '.join(steps[4:])}")
     if run["tested"] < run["registered"]:
         say(f"Not tested: {run['too_short']:,} too short, {run['constant']:,} constant.")

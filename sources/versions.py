@@ -81,6 +81,10 @@ def merge(history: pl.DataFrame, batch: Batch, timing: Timing, occasion: Occasio
 
     withdrawn, restated_dates = restamped["row"], restamped.n_unique(KEY)
     if occasion.restate:
+        # The mended value may be stored already, as a revision of the typo.
+        revised = live.filter(pl.struct(match_on).is_duplicated())
+        already_revised = compared.join(revised, on=match_on, how="semi", nulls_equal=True, maintain_order="left")
+        changed = pl.concat([changed, already_revised]).unique(match_on, maintain_order=True)
         mended = live.join(changed, on=match_on, how="semi", nulls_equal=True, maintain_order="left")
         withdrawn, restated_dates = pl.concat([withdrawn, mended["row"]]), restated_dates + changed.n_unique(KEY)
         fresh, changed = pl.concat([fresh, _first_sighting_of(changed, mended)]), changed.clear()

@@ -45,3 +45,25 @@ def private_user_folders(monkeypatch, tmp_path_factory, dead_address):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
     monkeypatch.delenv("MINER_HOME", raising=False)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from tests.lab import Lab
+
+    return Lab(tmp_path / "lab")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run `miner` in this process, and give its exit code, output and errors."""
+    from flows.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["miner", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return (stopped.value.code or 0, *capsys.readouterr())
+
+    return run
