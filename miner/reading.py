@@ -63,7 +63,9 @@ def _require_readable(run: Run, findings: list[Finding]) -> None:
     if not (reading := run.options.reading):
         return
     finding = next((finding for finding in findings if finding.id == reading.finding_id), None)
-    if not finding:
+    if run.replay:
+        because = "a later run was broken off before it published; run the study first"
+    elif not finding:
         because = "it no longer survives the screen"
     elif finding.verdict:
         because = f"it was read on {finding.verdict.recorded_at:%Y-%m-%d}, and the holdout {finding.verdict.holdout}"
