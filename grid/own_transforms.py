@@ -132,7 +132,7 @@ def _require_same(whole: Floats, part: Floats, called: str) -> int:
         place = differing[0]
         raise InputError(
             f"{called} peeks ahead: on a test series its result number {place + 1:,} is {whole[place]:.9g}, but "
-            f"{part[place]:.9g} when the series ends after {len(part):,} values. Use only earlier values: no centred "
+            f"{part[place]:.9g} when the series ends at number {len(part):,}. Use only earlier values: no centred "
             "window, backward fill, random draw, or mean, scale or rank of the whole series."
         )
     return len(numbers)
