@@ -46,6 +46,19 @@ def _is_installed(filename: str | None) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(filename).parts)
 
 
+def _is_a_package(module: ModuleType | None) -> bool:
+    return module is not None and module.__name__ != "__main__" and _is_installed(getattr(module, "__file__", None))
+
+
+def _without_cache(state: Any) -> list[Any]:
+    """pandas keeps what it has worked out so far in `_cache`, which appears and grows when a frame is merely read."""
+    parts = state if isinstance(state, tuple) else (state,)
+    kept = (
+        {key: part[key] for key in part if key != "_cache"} or None if type(part) is dict else part for part in parts
+    )
+    return [part for part in kept if part is not None]
+
+
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
@@ -99,10 +112,15 @@ class _Describer:
 
     def _reduced(self, value: Any) -> object:
         """Arrays, frames and any other object, by what pickle would keep of them."""
+        if _is_a_package(module := inspect.getmodule(type(value))):
+            # A package's own instance, such as the random state inside each of scipy's distributions.
+            for name in (name for name, member in list(vars(module).items()) if member is value):
+                return type(value).__qualname__, name
         recipe = value.__reduce_ex__(4)
         if isinstance(recipe, str):
             return recipe
-        return self._all([*recipe[:3], *(list(items or ()) for items in recipe[3:5])])
+        maker, arguments, state, items, pairs = (*recipe, None, None, None)[:5]
+        return self._all([maker, arguments, _without_cache(state), list(items or ()), list(pairs or ())])
 
     def _code(self, code: CodeType) -> object:
         kept = [step for step in dis.get_instructions(code) if step.opname not in _IGNORED]
@@ -126,14 +144,13 @@ class _Describer:
         attributes = sorted({step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")})
         read = [*enclosed, *(function.__globals__[name] for name in names if name in function.__globals__)]
         for value in read:  # grows as it goes, through the user's own modules
-            if isinstance(value, ModuleType) and not _is_installed(getattr(value, "__file__", None)):
+            if isinstance(value, ModuleType) and not _is_a_package(value):
                 found = (vars(value)[name] for name in attributes if name in vars(value))
                 read += [item for item in found if all(item is not earlier for earlier in read)]
         return self._all([code, function.__defaults__, function.__kwdefaults__, *read])
 
     def _class(self, kind: type) -> object:
-        module = inspect.getmodule(kind)
-        if module and module.__name__ != "__main__" and _is_installed(getattr(module, "__file__", None)):
+        if _is_a_package(inspect.getmodule(kind)):
             return kind.__module__, kind.__qualname__
         members = {
             name: member

@@ -9,6 +9,7 @@ import polars as pl
 from miner.tables import GRADES
 
 MOST_CHANGES = 8
+MOST_MISSES = 5
 MOST_ROWS = 300
 MOST_TARGETS = 60
 MOST_FAMILIES = 30
@@ -71,6 +72,12 @@ def p_value_chart(specs: pl.DataFrame) -> Chart | None:
         "level": 1 / P_BINS,
         "x": "p",
     }
+
+
+def nearest_misses(specs: pl.DataFrame) -> list[Row]:
+    """For a run with no finding: the best spec of each of the few series and targets that came closest."""
+    closest = specs.drop_nulls("p").bottom_k(2000, by="p").sort("p", "spec_id")
+    return closest.unique(["series", "target"], keep="first", maintain_order=True).head(MOST_MISSES).to_dicts()
 
 
 @dataclass(frozen=True)

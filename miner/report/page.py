@@ -34,6 +34,7 @@ def report_page(tables: Tables) -> str:
         p_values=overview.p_value_chart(tables["specs"]),
         survivor_map=overview.survivor_map(tables["specs"]),
         findings=listed.to_dicts(),
+        misses=[] if listed.height else overview.nearest_misses(tables["specs"]),
         cards=cards(listed.head(MOST_IN_FULL), tables),
         signals=tables["signals"].head(overview.MOST_ROWS).to_dicts(),
         signal_count=tables["signals"].height,

@@ -155,7 +155,7 @@ def test_findings_imports_nothing_heavy(mined):
 
 def test_the_manual_lists_exactly_the_columns_of_each_table():
     manual = (Path(__file__).parents[2] / "docs/results.md").read_text("utf-8")
-    sections = dict(re.findall(r"(?ms)^### (\w+)\.parquet$(.*?)(?=^#)", manual))
+    sections = dict(re.findall(r"(?ms)^### (\w+)\.parquet$(.*?)(?=^#|\Z)", manual))
     listed = {
         name: sorted(re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (`[^|]+)\|[^|]+\|[^|]+\|$", text))))
         for name, text in sections.items()

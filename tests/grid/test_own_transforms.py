@@ -80,7 +80,7 @@ def test_the_past_alone_is_accepted(function):
         (lambda values: values.rolling(3), "mine", r"given 3,000 values, raised AttributeError at line \d+"),
         (lambda values, window: values, "mine", "missing 1 required positional argument: 'window'"),
         (lambda values: values * np.nan, "mine", "gave no number"),
-        (lambda values, seen=[]: seen.append(1) or values, "mine", "may change nothing"),  # noqa: B006
+        (lambda values, seen=[]: seen.append(1) or values, "mine", "may change nothing"),
         (lambda values, log=sys.__stdout__: values, "mine", "cannot be fingerprinted"),
         (lambda values: values, "zscore", "built-in"),
         (lambda values: values, "a:b", "cannot be called"),
@@ -96,6 +96,12 @@ def test_it_may_overwrite_its_argument_and_be_sent_to_a_worker():
     values = np.array([1.0, 2.0])
     copy = pickle.loads(pickle.dumps(Transform.parse("mine:3")))
     assert copy.bound()(values, values, 1).tolist() == [6] and values.tolist() == [1, 2]
+
+
+def test_reading_a_frame_does_not_change_it():
+    weights = pd.DataFrame({"w": 2.0, "note": "x"}, pd.bdate_range("2005-01-03", periods=6000))
+    register_transform(lambda values, dates: values * weights.w.reindex(dates) * weights.w.loc["2006"].mean(), "mine")
+    assert "mine" in transforms.RECIPES
 
 
 def test_a_value_changed_after_registration_is_not_a_free_trial():
@@ -117,6 +123,7 @@ TEMPLATES = [
     "import numpy as np\ndef f(v): return np.sum(v, k{}=0)",
     "import polars as pl\nW = pl.DataFrame({{'a': [{}]}})\ndef f(v): return W",
     "import pandas as pd\nW = pd.Series([{}], pd.to_datetime(['2020-01-01']))\ndef f(v): return W",
+    "from scipy.stats import norm\nN = norm({})\ndef f(v): return N.cdf(v) + norm.cdf(v)",
     "import functools\nf = functools.partial(lambda v, k: v + k, k={})",
     "import functools\n@functools.cache\ndef g(): return {}\ndef f(v): return g()",
     "class C:\n def __init__(s, k): s.k = k\n def __call__(s, v): return v + s.k\nf = C({})",

@@ -120,7 +120,7 @@ def test_a_null_result_gets_a_whole_page(lab, days, said):
     results = lab.with_edge(edge=0, days=days).run(presentation=True)
     words = words_of((results.folder / "report.html").read_text("utf-8"))
     assert said in words and "No grade has changed" in words and "Source health" in words
-    assert ("against the placebo" in words) == (days == 5000)
+    assert ("against the placebo" in words) == ("x level → y" in words) == (days == 5000)
 
 
 def test_a_finding_that_left_the_study_is_shown_with_its_cause(lab):
