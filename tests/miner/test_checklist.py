@@ -178,3 +178,16 @@ def test_survivorship_stops_a_pair_that_was_dropped_and_brought_back(lab):
     assert lab.drop("x").finding()["grade"] == "failed"
     finding = lab.feature("x", lab.signal).finding()
     assert (finding["failed_questions"], finding["grade"], lab.reads) == (["survivorship"], "failed", 0)
+
+
+def test_the_lead_is_the_strongest_of_those_that_fail_the_fewest(lab):
+    lab.study["grid"] = {"horizons": [1, 21], "lags": [0]}
+    finding = lab.with_edge().target("y", lab.price, cost_bps=60).finding()
+    assert lab.results.specs.sort("dev_t")["horizon"].to_list() == [21, 1]
+    assert (finding["horizon"], finding["answers"]["costs"]) == (21, "pass")
+
+
+def test_one_survivor_that_is_too_good_spoils_its_whole_finding(lab):
+    lab.study["grid"] = {"horizons": [5], "lags": [0, 20]}
+    stops(lab.with_edge(edge=0.25), "look_ahead")
+    assert lab.results.specs["gross_sharpe"].min() < 2.5

@@ -196,3 +196,13 @@ def test_kin_targets_in_one_study_share_the_earlier_cut(lab):
     specs = lab.with_edge().target("late", 2 * lab.price[1000:], weekdays(DAYS)[1000:]).run().specs
     assert specs.select(pl.col("holdout_start").dt.date().unique()).item() == weekdays(DAYS)[3750]
     assert lab.reads == 1
+
+
+def test_a_quite_different_transform_gets_no_second_read_either(lab):
+    random = np.random.default_rng(0)
+    slow, fast = persistent(random, persistence=0.98), persistent(random, persistence=0.5)
+    lab.study["grid"] = {"horizons": [1], "lags": [0]}
+    lab.target("y", prices(random, (slow + fast) / 2**0.5, 0.17))
+    assert lab.feature("x", slow + fast, transforms=["mean:21"]).finding()["holdout"] != "unread"
+    finding = lab.feature("x", slow + fast, transforms=["zscore:21"]).finding()
+    assert (finding["failed_questions"], finding["holdout"], lab.reads) == ([], "unread", 1)

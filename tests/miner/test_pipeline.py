@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -186,3 +189,19 @@ def test_a_replay_stops_at_the_stored_cut_if_that_is_earlier(lab):
 def test_a_future_time_is_refused(lab):
     with pytest.raises(InputError, match="in the future"):
         lab.with_edge().run(as_of=midnight("2999-01-01"))
+
+
+def test_ten_times_the_specs_take_little_more_memory(lab):
+    from benchmarks.timing import process
+
+    random = np.random.default_rng(0)
+    for number in range(10):
+        lab.with_edge(edge=0).feature(f"x{number}", persistent(random), transforms=[f"mean:{n}" for n in range(1, 11)])
+    lab.run(presentation=True)  # so that neither process compiles anything
+    peaks = []
+    for lags in (10, 100):
+        lab.study["grid"]["lags"] = list(range(lags))
+        peaks.append(
+            process(Path(sys.executable).with_name("miner"), "run", lab.path, "--direct", "--home", lab.home)[1]
+        )
+    assert peaks[1] < 1.3 * peaks[0]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +105,20 @@ def test_the_holdout_t_is_the_smaller_against_two_means(lab):
     development_mean = np.mean((lab.price[1:] / lab.price[:-1] - 1)[22:3749])
     assert finding["holdout_t"] == pytest.approx(payoff_t(gross - position * development_mean))
     assert holdout.score(frozen, opened).t < payoff_t(opened.payoffs.excess())
+
+
+def test_the_gauntlets_hac_and_leave_one_out_are_the_oracles(subject):
+    sample, (evidence,) = fit(subject, SPEC).sample, run_gauntlet(subject, [SPEC])
+    x, y = sample.feature, sample.rows.outcome
+    fitted = sm.OLS(y, sm.add_constant(stats.rankdata(x))).fit(cov_type="HAC", cov_kwds={"maxlags": 10})
+    assert evidence.hac_t == pytest.approx(fitted.tvalues[1], abs=1e-9)
+    without = [stats.spearmanr(np.delete(x[::5], row), np.delete(y[::5], row)) for row in range(749)]
+    assert evidence.weakest_rho == pytest.approx(min(each.statistic for each in without), abs=1e-12)
+    assert evidence.weakest_p == pytest.approx(max(each.pvalue for each in without), rel=1e-9, abs=0)
+
+
+def test_drift_in_a_fold_earns_a_one_sided_rule_nothing(subject):
+    sample = fit(subject, SPEC).sample
+    later = np.arange(len(sample.rows)) >= 2996
+    drifting = Sample(replace(sample.rows, outcome=sample.rows.outcome + 0.5 * later), sample.feature + 99 * later)
+    assert walk_forward(drifting)[-1].value == pytest.approx(0, abs=1e-12)

@@ -1,0 +1,82 @@
+"""Whole runs and whole commands, each beside its yardstick.
+
+python -m benchmarks.commands STUDY
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from scipy import stats
+
+from benchmarks.screen import aligned, families_of
+from benchmarks.timing import best_of, process, table
+from grid.study import load_study
+from miner.ingestion import ingest
+from miner.pipeline import mine
+from miner.results import Results
+from miner.run import Options
+from miner.workspace import Workspace
+
+MINER = Path(sys.executable).with_name("miner")
+
+
+def bare_loop(study, workspace):
+    """Seconds for `scipy.stats.spearmanr` over every tested spec, on rows already aligned."""
+    blocks = [block for family in families_of(study, workspace)[1] for block in aligned(*family)]
+    return best_of(lambda: [stats.spearmanr(row, outcome) for features, outcome in blocks for row in features], 1)
+
+
+def whole_runs(path, home):
+    study, workspace = load_study(path), Workspace(home)
+    ingest(study, workspace)
+    mine(study, workspace)
+    loop = bare_loop(study, workspace)
+    runs = {
+        "a bare `spearmanr` loop": (loop, None),
+        "store to graded tables": (best_of(lambda: mine(study, workspace, options=Options(presentation=False))), None),
+        "the same with placebo and report": (best_of(lambda: mine(study, workspace)), None),
+        "`miner run --direct`, warm workspace": process(MINER, "run", path, "--direct", "--home", home, repeats=3),
+        "the same, empty workspace": process(MINER, "run", path, "--direct", "--home", home / "empty"),
+    }
+    uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(home / "numba")}
+    runs["the same, nothing compiled"] = process(
+        MINER, "run", path, "--direct", "--home", home / "cold", env=uncompiled
+    )
+    for name, (seconds, memory) in runs.items():
+        yield [name, f"{seconds:.2f}", f"{loop / seconds:.1f}×", f"{memory:.0f}" if memory else ""]
+
+
+def other_commands(path, home):
+    finding = Results.latest(Workspace(home), name := load_study(path).name).findings.row(0, named=True)
+    yardstick, _ = process(sys.executable, "-c", "import polars", repeats=5)
+    yield ['python -c "import polars"', f"{yardstick:.2f}", "1.0×"]
+    commands = {
+        "--help": ["--help"],
+        **{words: words.split() for words in ("status", "findings", "signals", "verify", "holdout list")},
+        "explain": ["explain", name, finding["finding_id"]],
+        "sql": ["sql", "SELECT count(*) FROM specs"],
+        "plan": ["plan", path],
+        "ingest --direct": ["ingest", path, "--direct"],
+        "data list": ["data", "list"],
+        "rows": ["rows", path, finding["spec_id"]],
+        "trials (first, clustering)": ["trials"],
+        "trials (cached)": ["trials"],
+        "demo --direct": ["demo", "--direct", "--home", home / "demo"],
+    }
+    for label, words in commands.items():
+        seconds, _ = process(
+            MINER, *words, repeats=1 if "first" in label else 3, env=os.environ | {"MINER_HOME": str(home)}
+        )
+        yield [f"miner {label}", f"{seconds:.2f}", f"{seconds / yardstick:.1f}×"]
+
+
+def main(path):
+    with tempfile.TemporaryDirectory() as folder:
+        table(["what", "seconds", "faster than the loop", "peak MB"], whole_runs(path, Path(folder)))
+        table(["command", "seconds", "against importing polars"], other_commands(path, Path(folder)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

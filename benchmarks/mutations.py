@@ -1,0 +1,78 @@
+"""Break the statistics on purpose, one line at a time in a copy of the checkout, and see whether a test notices.
+
+python -m benchmarks.mutations [WORD ...]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+STATS, RULE, HOLDOUT = "miner/stats", "miner/test_rule.py", "miner/test_holdout.py"
+PIPELINE, TRIALS, CHECKLIST = "miner/test_pipeline.py", "miner/test_trials.py", "miner/test_checklist.py"
+TIMELINE, WATCH = "grid/test_timeline.py", "miner/test_watch.py"
+
+# What is broken, in which file, the right and the wrong text, and the tests that should notice.
+MUTATIONS = [
+    ("as-of join admits equal times", "grid/windows.py", "known_at[middle] < time", "known_at[middle] <= time", TIMELINE),
+    ("stale features live on", "grid/windows.py", " and time <= expires_at[low - 1]", "", TIMELINE),
+    ("revisions reach back", "grid/timeline.py", "[0, *revising_entries, len(last_row)]", "[0, len(last_row)]", TIMELINE),
+    ("lag ignored", "miner/features.py", "rows.start - lag * DAY", "rows.start", PIPELINE),
+    ("as-of ignored by the store", "sources/store.py", 'wanted &= pl.col("known_at") <= as_of', "pass", PIPELINE),
+    ("delay ignored", "sources/release.py", "days=self.delay_days or 0", "days=0", "sources/test_vintages.py"),
+    ("development reaches the cut", "miner/targets/price.py", "searchsorted(self.struck, time))", 'searchsorted(self.struck, time, "right"))', PIPELINE),
+    ("the cut moves back", "miner/cuts.py", "(min if replay else max)", "min", PIPELINE),
+    ("overlapping rows are screened", "miner/targets/protocol.py", "self.period % self.overlap == 0", "self.period >= 0", PIPELINE),
+    ("ties are not averaged", "miner/stats/ranks.py", "2 * smaller + tied", "2 * smaller + 1", STATS),
+    ("the smaller p of the two", "miner/stats/spearman.py", "rho**2).max(axis=0)", "rho**2).min(axis=0)", STATS),
+    ("withdrawn specs leave the family", "miner/screen.py", " + past.withdrawn", "", TRIALS),
+    ("q is not monotone", "miner/stats/false_discovery.py", "np.minimum.accumulate(scaled[::-1])[::-1]", "scaled", STATS),
+    ("the rule's sign is flipped", "miner/rule.py", "-1 if correlation < 0 else 1", "1 if correlation < 0 else -1", RULE),
+    ("volatility sees the next move", "miner/targets/price.py", "np.append(np.nan, self._step[:-1])", "self._step", RULE),
+    ("no volatility floor", "miner/targets/price.py", "min_samples=1) / 2", "min_samples=1) / 200", RULE),
+    ("costs are halved", "miner/targets/price.py", "else 1e-4)", "else 5e-5)", RULE),
+    ("no embargo", "miner/gauntlet.py", "slice(periods[np.searchsorted(period_ends, rows.start[begin])])", "slice(begin)", RULE),
+    ("folds keep their mean", "miner/gauntlet.py", "side @ (outcome - outcome.mean())", "side @ outcome", RULE),
+    ("HAC without lags", "miner/gauntlet.py", "hac.regression_lags(rows.overlap, len(sample.periods) - 1)", "0", RULE),
+    ("the larger payoff t", "miner/stats/hac.py", "math.sqrt(max(float(centred", "math.sqrt(min(float(centred", STATS),
+    ("leave-one-out takes the best", "miner/sample.py", "np.argmin(sign * t)", "np.argmax(sign * t)", RULE),
+    ("manual trials do not count", "miner/trials.py", "return self.distinct + self.manual", "return self.distinct", TRIALS),
+    ("no luck bar", "miner/checklist.py", "max(case.protocol.min_dev_t, case.standing.luck_bar)", "case.protocol.min_dev_t", CHECKLIST),
+    ("the lead is the strongest, pass or fail", "miner/findings.py", "(len(lead.failures), -lead.dev_t)", "-lead.dev_t", CHECKLIST),
+    ("the Sharpe cap sees the weakest survivor", "miner/findings.py", "highest_sharpe = max(", "highest_sharpe = min(", CHECKLIST),
+    ("the holdout against its own mean only", "miner/holdout.py", "t = min(payoff_t", "t = max(payoff_t", RULE),
+    ("one pool of reads", "miner/frozen.py", '"no edge" if self.tags else "edge"', '"edge"', HOLDOUT),
+    ("a second read of a pair", "miner/selection.py", "earlier := reads.of_same_pair(finding)", "earlier := None", HOLDOUT),
+    ("kin are strangers", "sources/identity.py", "KIN_MIN_DATES = 30", "KIN_MIN_DATES = 10**9", HOLDOUT),
+    ("the watch counts the holdout again", "miner/holdout.py", "to_microseconds(frozen.window_end), self.data_through", "to_microseconds(frozen.cut), self.data_through", WATCH),
+    ("a likelihood ratio with no penalty", "miner/stats/sequential.py", " - drift**2 / 2", "", STATS),
+    ("excess kurtosis for raw", "miner/stats/luck.py", "(kurtosis - 1) / 4", "(kurtosis - 4) / 4", STATS),
+]  # fmt: skip
+
+
+def main(words):
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "checkout"
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "data"))
+        for name, path, right, wrong, tests in MUTATIONS:
+            if words and not any(word in name for word in words):
+                continue
+            source = (copy / path).read_text()
+            assert source.count(right) == 1, f"{name}: {path} has changed"
+            (copy / path).write_text(source.replace(right, wrong))
+            command = [sys.executable, "-m", "pytest", "-x", "-q", f"tests/{tests}"]
+            # Python would take a file changed within the second for its cached self.
+            variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+            noticed = subprocess.run(command, cwd=copy, env=variables, capture_output=True, check=False).returncode == 1
+            (copy / path).write_text(source)
+            missed += not noticed
+            print("noticed" if noticed else "MISSED ", name, flush=True)
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(bool(main(sys.argv[1:])))
