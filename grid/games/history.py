@@ -1,0 +1,76 @@
+"""A feed of games, put together again from its fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from grid.layout import Read
+from sources.games.records import BEFORE_PLAY, CALLED_OFF, ODDS, QUOTED, RESULTS, as_key, key_parts
+
+DAY = 86_400_000_000
+WEEK = 7 * DAY
+FIRST_WEEK = 5 * DAY + 11 * DAY // 24
+"""Match weeks begin on Tuesday at 11:00 UTC: after Monday night in America, before a midweek round in Europe."""
+
+_IS_QUOTE = pl.col("entity").str.ends_with(QUOTED)
+
+
+def week_start(time: pl.Expr) -> pl.Expr:
+    return time - (time - FIRST_WEEK) % WEEK
+
+
+def book_sum(market: str) -> pl.Expr:
+    """One plus the bookmaker's margin; null where the market has no prices."""
+    odds = ODDS[market]
+    return pl.when(pl.col(odds[0]).is_not_null()).then(pl.sum_horizontal(1 / pl.col(field) for field in odds))
+
+
+@dataclass(frozen=True)
+class League:
+    """Each frame has `game` (a key), `id`, `home`, `away` and `order` (its date, in microseconds) beside its fields."""
+
+    feed: str
+    renamed: Mapping[str, str]
+
+    def present_name(self, team: pl.Expr) -> pl.Expr:
+        return team.replace(dict(self.renamed)) if self.renamed else team
+
+    def versions(self, read: Read, fields: Sequence[str]) -> pl.DataFrame:
+        """Each game as it looked whenever news of these fields came, in order of `known_at`."""
+        news = pl.concat(
+            [read(self.feed, field).select("entity", "known_at", pl.col("value").alias(field)) for field in fields],
+            how="diagonal",
+        )
+        # A sighting stands alone: a price that it lacks was withdrawn. Any other figure stands until it is corrected.
+        record = ["entity", pl.when(_IS_QUOTE).then("known_at")]
+        news = news.sort("entity", "known_at", maintain_order=True)
+        news = news.with_columns(pl.col(fields).forward_fill().over(record))
+        news = news.filter(
+            pl.any_horizontal(pl.col("entity", "known_at").ne_missing(pl.col("entity", "known_at").shift(-1)))
+        )
+        news = news.with_columns(key_parts(pl.col("entity")), pl.col("known_at").dt.epoch("us"), quoted=_IS_QUOTE)
+        news = news.with_columns(self.present_name(pl.col("home")), self.present_name(pl.col("away")))
+        return news.with_columns(
+            game=as_key("date", "home", "away", "meeting"),
+            order=pl.col("date").str.to_date("%Y-%m-%d").dt.epoch("us") + pl.col("meeting").cast(pl.Int64),
+        ).sort("known_at", "order", "game", maintain_order=True)
+
+    def results(self, read: Read, lines: Sequence[str] = ()) -> pl.DataFrame:
+        """The versions that have a score, with the lines that it was played to."""
+        return self.versions(read, [*RESULTS, *lines]).drop_nulls(RESULTS)
+
+    def latest(self, read: Read) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The played games as now corrected, and the others as last quoted. `kickoff` is in microseconds."""
+        games = self.versions(read, [*RESULTS, *BEFORE_PLAY]).unique(["game", "quoted"], keep="last")
+        games = games.filter(pl.col("kickoff") != CALLED_OFF).with_columns(pl.col("kickoff").cast(pl.Int64) * 10**6)
+        games = games.sort("kickoff", "game")
+        played = games.drop_nulls(RESULTS)
+        coming = games.filter("quoted").join(played, on="game", how="anti", maintain_order="left")
+        return played, coming
+
+
+def by_side(games: pl.DataFrame) -> pl.DataFrame:
+    """Two rows a game. Each has its `team`, and a `sign` that turns the home side's figures into its own."""
+    sides = [games.with_columns(team=side, side=pl.lit(side), sign=sign) for side, sign in (("home", 1), ("away", -1))]
+    return pl.concat(sides)

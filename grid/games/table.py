@@ -1,0 +1,186 @@
+"""A `[games.*]` table, and the layout that it makes: every game target against every feature that suits it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, model_validator
+
+from grid.games.features import BOOKMAKER_MARGIN, IDEAS, PAST_SCORES, TARGETS, BuiltIn, OwnFeature
+from grid.games.history import League
+from grid.layout import FeatureSeries, Layout, TargetDefinition
+from grid.protocol import Protocol
+from grid.series import Axes, Distinct, Lags, Name, Timed, TransformName
+from grid.transforms import Transform
+from sources.fetching import Feed
+from sources.games.feature_file import FeatureFile
+from sources.games.records import ODDS
+from sources.games.registry import GAME_SOURCES
+from sources.games.source import GameSource
+from sources.model import Model, suggestion
+from sources.source import Source
+
+DEFAULT_LAGS = (0, 3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameDefinition(TargetDefinition):
+    """Its `key` is one of `TARGETS`."""
+
+    league: League
+
+
+def _with_source(
+    table: type[Model], kind: type[Source], given: dict[str, Any], info: ValidationInfo, **more: Any
+) -> Any:
+    """The table's own keys, and a source made from the rest."""
+    own_keys, known = table.allowed_keys(), (table.allowed_keys() | kind.allowed_keys()) - more.keys()
+    for key in given.keys() - known:
+        raise ValueError(f"unknown key {key!r}; {suggestion(key, known)}")
+    theirs = {key: value for key, value in given.items() if key not in own_keys}
+    own = {key: value for key, value in given.items() if key in own_keys}
+    return own | {"source": kind.model_validate(theirs | more, context=info.context)}
+
+
+class Feature(Timed):
+    source: FeatureFile
+    transforms: Annotated[tuple[TransformName, ...], Field(min_length=1), Distinct] = ("level",)
+    made_of: frozenset[Literal["past_scores", "bookmaker_margin"]] = frozenset()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_the_file_its_keys(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        # A clock says when a game's value is out. A team's weekly figure needs a delay, as any sparse series does.
+        clocked = "clock" in given and "team" not in given
+        is_timed = clocked or given.get("first_seen") is True or ("delay_days" in given and "team" in given)
+        return _with_source(cls, FeatureFile, given, info, is_timed=is_timed)
+
+    @model_validator(mode="after")
+    def _only_teams_have_a_past(self) -> Self:
+        if self.transforms != ("level",) and not self.source.team:
+            raise ValueError("a game has one value, so `transforms` need a file that is keyed by `team`")
+        return self
+
+
+class Games(Model):
+    source: SerializeAsAny[GameSource]
+    targets: Annotated[tuple[str, ...], Field(min_length=1), Distinct] | None = None
+    built_in: Annotated[tuple[str, ...], Distinct] | None = None
+    features: dict[Name, Feature] = {}
+    lags: Lags | None = None
+    start: date | None = None
+    renamed: dict[Name, Name] = {}
+    revised: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_the_source_its_keys(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict) or isinstance(given.get("source"), GameSource):
+            return given
+        if (name := str(given.get("source", ""))) not in GAME_SOURCES:
+            problem = f"unknown source {name!r}" if name else "`source` is missing"
+            raise ValueError(f"{problem}; {suggestion(name, GAME_SOURCES)}")
+        return _with_source(cls, GAME_SOURCES[name], given, info)
+
+    @model_validator(mode="after")
+    def _asks_for_what_there_is(self) -> Self:
+        for what, asked, offered in (("target", self.targets, self._targets), ("feature", self.built_in, self._ideas)):
+            for name in set(asked or ()) - set(offered):
+                raise ValueError(f"this source gives no {what} {name!r}; {suggestion(name, offered)}")
+        for name in self.features.keys() & IDEAS.keys():
+            raise ValueError(f"a built-in feature is called {name!r}; give yours another name")
+        self._present_names()
+        return self
+
+    @property
+    def _targets(self) -> list[str]:
+        return [key for key in TARGETS if key not in ODDS or key in self.source.markets]
+
+    @property
+    def _ideas(self) -> list[str]:
+        return [key for key, idea in IDEAS.items() if not idea.needs or idea.needs & self.source.markets]
+
+    def _present_names(self) -> dict[str, str]:
+        steps, present = {**self.source.franchises, **self.renamed}, {}
+        for old, name in steps.items():
+            for _ in steps:
+                name = steps.get(name, name)
+            if name in steps:
+                raise ValueError(f"`renamed` goes round in a circle from {old!r}; map each old name to the present one")
+            present[old] = name
+        return present
+
+    def lay_out(self, name: str, axes: Axes, protocol: Protocol) -> Layout:
+        league = League(name, self._present_names())
+        built_in = [self._built_in(league, key) for key in (self._ideas if self.built_in is None else self.built_in)]
+        own = [_own_feature(league, f"{name}.{called}", entry) for called, entry in self.features.items()]
+        feeds = [Feed(f"{name}.{called}", entry.source, entry.timing()) for called, entry in self.features.items()]
+        lags = self.lags or (axes.lags if "lags" in axes.model_fields_set else DEFAULT_LAGS)
+        targets = [
+            GameDefinition(
+                name=f"{name}.{key}",
+                target_class="bet" if key in ODDS else "result",
+                feed=name,
+                key=key,
+                horizons=(1,),
+                lags=tuple(sorted(lags)),
+                protocol=protocol,
+                start=self.start,
+                tags=() if key in ODDS else ("baseline_only",),
+                strictness=_declarations(self.features),
+                league=league,
+            )
+            for key in self.targets or self._targets
+        ]
+        pairs: dict[str, list[FeatureSeries]] = {
+            target.name: [*(each for each in built_in if target.key in IDEAS[each.key].targets), *own]
+            for target in targets
+        }
+        return Layout([Feed(name, self.source), *feeds], [*built_in, *own], targets, pairs)
+
+    def _built_in(self, league: League, key: str) -> BuiltIn:
+        return BuiltIn(
+            name=f"{league.feed}.{key}",
+            family="form" if PAST_SCORES in IDEAS[key].made_of else "market" if IDEAS[key].needs else "schedule",
+            feed=league.feed,
+            key=key,
+            transforms={transform: transform for transform in IDEAS[key].transforms},
+            revised=self.source.is_revised if self.revised is None else self.revised,
+            made_of=IDEAS[key].made_of,
+            league=league,
+        )
+
+
+def _own_feature(league: League, name: str, entry: Feature) -> OwnFeature:
+    recipes = tuple(Transform.parse(text) for text in entry.transforms)
+    return OwnFeature(
+        name=name,
+        family="own",
+        feed=name,
+        transforms={recipe.name: recipe.identity for recipe in recipes},
+        revised=entry.revised,
+        made_of=entry.made_of,
+        league=league,
+        keyed_by=entry.source.keyed_by,
+        recipes=recipes,
+        has_clock=entry.clock is not None,
+    )
+
+
+def _declarations(features: Mapping[str, Feature]) -> dict[str, float]:
+    """Claiming the exemption from question 11, or taking back what question 13 asks, loosens a study."""
+    return {
+        f"{name}'s {what}": float(stricter)
+        for name, entry in features.items()
+        for what, stricter in (
+            ("own-past control", PAST_SCORES not in entry.made_of),
+            ("link to the bookmaker's margin", BOOKMAKER_MARGIN in entry.made_of),
+        )
+    }
+
+
+def lay_out_games(tables: Mapping[str, Games], axes: Axes, protocol: Protocol) -> Layout:
+    return sum((table.lay_out(name, axes, protocol) for name, table in tables.items()), Layout())

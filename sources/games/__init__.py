@@ -1,0 +1,1 @@
+"""Results and betting lines: nflverse, football-data.co.uk, and the user's own files."""

@@ -1,0 +1,130 @@
+"""Games from the user's own table, whose columns the study names."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self
+
+import polars as pl
+from pydantic import AfterValidator, model_validator
+
+from sources.errors import InputError
+from sources.games import columns, records
+from sources.games.source import GameSource, require_results
+from sources.release import Clock
+from sources.source import Batch, Request, StudyPath
+from sources.tables import DateOrder, DecimalMark, Table, digest_files, read_table
+
+Zone = Annotated[str, AfterValidator(lambda zone: Clock.parse(f"12:00 {zone}").zone)]
+WRONG_SIGN_T = -3.0
+
+
+class GameFile(GameSource):
+    path: StudyPath
+    sheet: str | None = None
+    zone: Zone = "UTC"
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    odds: Literal["decimal", "american"] = "decimal"
+    closing: bool = False
+    """Whether the lines are those that stood at kickoff."""
+
+    date: str = "date"
+    time: str | None = None
+    home: str = "home"
+    away: str = "away"
+    home_score: str = "home_score"
+    away_score: str = "away_score"
+    id: str | None = None
+    season: str | None = None
+    spread: str | None = None
+    """Positive when the home side is favoured."""
+    handicap: str | None = None
+    """Added to the home side's score, as bookmakers quote it."""
+    spread_home_odds: str | None = None
+    spread_away_odds: str | None = None
+    total_line: str | None = None
+    over_odds: str | None = None
+    under_odds: str | None = None
+    home_odds: str | None = None
+    draw_odds: str | None = None
+    away_odds: str | None = None
+
+    @model_validator(mode="after")
+    def _markets_are_whole(self) -> Self:
+        if self.spread and self.handicap:
+            raise ValueError("give `spread` (positive when home is favoured) or `handicap` (negative), not both")
+        for market, (first, second, *_) in records.ODDS.items():
+            named = self._odds_fields(market)
+            if named and not {first, second} <= set(named):
+                raise ValueError(f"`{first}` and `{second}` go together; name both columns")
+            if named and market not in self.markets:
+                raise ValueError(f"`{first}` needs its line; name that column with `{records.LINES[market]}`")
+        return self
+
+    @property
+    def markets(self) -> frozenset[str]:
+        named = {"spread": self.spread or self.handicap, "total": self.total_line, "moneyline": self.home_odds}
+        return frozenset(market for market, column in named.items() if column)
+
+    def fingerprint(self) -> str:
+        return digest_files(self.path)
+
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        table = read_table(self.path, sheet=self.sheet)
+        clock = self.time or table.find("time")
+        games = columns.fixtures(table, self.date, clock, self.home, self.away, zone=self.zone, order=self.date_order)
+        games = games.with_columns(
+            **columns.results(table, self.home_score, self.away_score, self.decimal),
+            **self._lines(table),
+            **{field: odds for market in records.ODDS for field, odds in self._odds(table, market).items()},
+            id=records.names_in(table, self.id) if self.id else pl.lit(""),
+            season=self._seasons(table, self.season) if self.season else pl.col("date").dt.year(),
+            closing=self.closing,
+        )
+        games = require_results(table, records.one_row_a_game(table, games))
+        self._check_sign(table, games)
+        yield Batch(pl.DataFrame(), notes=table.notes)
+        yield from records.batches(games, request, self.zone, remote=False)
+
+    def _seasons(self, table: Table, column: str) -> pl.Series:
+        years = table.text(column).str.extract(r"^((?:19|20)\d\d)").cast(pl.Int64)
+        table.require(years.is_not_null(), column, "is no season; write 2024 or 2024-25")
+        return years
+
+    def _lines(self, table: Table) -> dict[str, pl.Series]:
+        lines = {}
+        named = ("spread", self.spread, 1), ("spread", self.handicap, -1), ("total_line", self.total_line, 1)
+        for field, column, sign in named:
+            if column:
+                line = table.numbers(column, decimal=self.decimal)
+                table.require(columns.is_line(line) | line.is_null(), column, "is no line; they go in steps of 0.25")
+                lines[field] = sign * line + 0.0
+        return lines
+
+    def _odds_fields(self, market: str) -> dict[str, str]:
+        return {field: column for field in records.ODDS[market] if (column := getattr(self, field))}
+
+    def _odds(self, table: Table, market: str) -> dict[str, pl.Series]:
+        odds = {}
+        other = "decimal" if self.odds == "american" else "american"
+        for field, column in (named := self._odds_fields(market)).items():
+            quoted = table.numbers(column, decimal=self.decimal)
+            odds[field] = columns.from_american(quoted) if self.odds == "american" else quoted
+            problem = f'is not {self.odds} odds; mend it, or set odds = "{other}"'
+            table.require((odds[field] > 1).fill_null(True), column, problem)
+        if odds:
+            unpriced = pl.DataFrame(odds).select(pl.all_horizontal(pl.all().is_null())).to_series()
+            draws = ", or name the draw's with `draw_odds`" if market == "moneyline" and not self.draw_odds else ""
+            low, high = columns.BOOK_BOUNDS
+            problem = f"and its market's other odds do not imply {low:.0%} to {high:.0%} in all; mend or empty them"
+            table.require(columns.is_book(list(odds.values())) | unpriced, next(iter(named.values())), problem + draws)
+        return odds
+
+    def _check_sign(self, table: Table, games: pl.DataFrame) -> None:
+        """A line with the wrong sign would pass for a great edge."""
+        lined = games.drop_nulls(["spread", "margin"])
+        if lined.height > 2 and lined.select(pl.corr("spread", "margin")).item() * lined.height**0.5 < WRONG_SIGN_T:
+            given, meant = ("spread", "handicap") if self.spread else ("handicap", "spread")
+            raise InputError(
+                f"{table.name}: read as a {given}, column {self.spread or self.handicap!r} favours the side that "
+                f"loses, so its sign is the other way round; name it with `{meant}` in place of `{given}`"
+            )

@@ -1,0 +1,78 @@
+"""What the sources of games share."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from sources.errors import InputError
+from sources.games import records
+from sources.service import Service
+from sources.source import Batch, Request, Source, StudyPath
+from sources.tables import Table, digest_files, parse_table, read_table
+
+if TYPE_CHECKING:
+    from sources.http import Reply
+
+
+class GameSource(Source):
+    franchises: ClassVar[Mapping[str, str]] = {}
+    """Old names of teams, and what they are called now."""
+
+    @property
+    def markets(self) -> frozenset[str]:
+        return frozenset(records.ODDS)
+
+
+class Publisher(GameSource):
+    """A public archive, downloaded or read from a saved copy."""
+
+    service: ClassVar[Service]
+    zone: ClassVar[str]
+    example: ClassVar[Mapping[str, Any]] = {}
+    """Keys of one league, for `miner sources check`."""
+
+    path: StudyPath | None = None
+    since: date | None = None
+    """Download only the seasons from this date's on. The latest is always among them."""
+
+    @property
+    def host(self) -> str | None:
+        return None if self.path else self.service.host
+
+    @property
+    def is_revised(self) -> bool:
+        return False
+
+    def fingerprint(self) -> str | None:
+        return digest_files(self.path) if self.path else None
+
+    @abstractmethod
+    def games(self, table: Table) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def download(self, request: Request) -> Iterator[Batch]: ...
+
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        if not self.path:
+            return self.download(request)
+        return records.batches(self.saved_games(read_table(self.path, ragged="cut")), request, self.zone, remote=False)
+
+    def saved_games(self, table: Table) -> pl.DataFrame:
+        return require_results(table, self.games(table))
+
+
+def require_results(table: Table, games: pl.DataFrame) -> pl.DataFrame:
+    if not games["margin"].count():
+        raise InputError(f"{table.name} holds no played game of this league; check the path and the league's keys")
+    return games
+
+
+def games_in(reply: "Reply", games: Callable[[Table], pl.DataFrame]) -> pl.DataFrame:
+    """What would be the user's mistake in a file is the publisher's in a download."""
+    try:
+        return games(parse_table(reply.body, "the reply", ragged="cut"))
+    except InputError as error:
+        raise reply.unexpected(str(error)) from None
