@@ -10,7 +10,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, ModelWrapValidatorHandler, PrivateAttr, ValidationError, model_validator
 
+from grid.games.table import Games, lay_out_games
 from grid.layout import Layout
+from grid.panels.table import Panel, lay_out_panels
 from grid.protocol import Protocol
 from grid.series import Axes, Name, Pair, Series, Target, lay_out
 from sources.errors import InputError
@@ -36,6 +38,8 @@ class Study(Model):
     series: dict[Name, Series] = {}
     targets: dict[Name, Target] = {}
     pairs: tuple[Pair, ...] = ()
+    games: dict[Name, Games] = {}
+    panels: dict[Name, Panel] = {}
 
     _given: Any = PrivateAttr()
 
@@ -59,6 +63,8 @@ class Study(Model):
     def layout(self) -> Layout:
         """Each kind of table adds its part."""
         layout = lay_out(self.series, self.targets, self.pairs, self.grid, self.protocol)
+        layout += lay_out_games(self.games, self.grid, self.protocol)
+        layout += lay_out_panels(self.panels, self.protocol)
         return layout
 
     @model_validator(mode="after")

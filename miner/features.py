@@ -1,5 +1,6 @@
 """A feature series made ready for testing, and how a target's rows read it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -25,13 +26,13 @@ class Feature:
     """For each transform, whether it reads the same with the later half of the data taken away."""
 
     @classmethod
-    def build(cls, definition: FeatureSeries, read: Read) -> Self:
+    def build(cls, definition: FeatureSeries, read: Read, until: Callable[[int], Read] | None = None) -> Self:
+        """`until` is `known_by` for this `read`. Series that are handed the same one can share what they load."""
         timeline = definition.timeline(read)
         if not len(timeline.known_at):
             return cls(definition, timeline, np.ones(len(definition.transforms), np.bool_))
         cutoff = int(np.quantile(timeline.known_at, 0.5, method="lower"))
-        known = pl.col("known_at") <= pl.lit(cutoff).cast(UTC_TIME)
-        truncated = definition.timeline(lambda feed, field: read(feed, field).filter(known))
+        truncated = definition.timeline(until(cutoff) if until else known_by(read, cutoff))
         return cls(definition, timeline, timeline.agrees_with(truncated, cutoff))
 
     @cached_property
@@ -62,6 +63,11 @@ class Feature:
 
     def is_stale(self, as_of: int) -> bool:
         return bool(self.timeline.expires_at.max(initial=NEVER) < as_of)
+
+
+def known_by(read: Read, time: int) -> Read:
+    known = pl.col("known_at") <= pl.lit(time).cast(UTC_TIME)
+    return lambda feed, field: read(feed, field).filter(known)
 
 
 def with_missing_column(values: Floats) -> Codes:

@@ -17,6 +17,8 @@ from miner.targets.protocol import Baseline, Payoffs, Rows, Survivorship
 
 FOLDS = 4
 BEST_PERIODS_REMOVED = 5
+COST_LOOKALIKE = 0.8
+"""A feature whose ranks follow the costs this closely is their input, whatever it is said to be made of."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class Gauntlet:
         controls = self._controls(spec, sample)
         folds = walk_forward(sample)
         weakest_rho, weakest_p = sample.weakest_without_a_period(rows.screened(), direction)
-        cost_inputs, phase = subject.target.cost_inputs, rows.period % rows.overlap
+        phase = rows.period % rows.overlap
         return Evidence(
             direction=direction,
             hac_t=hac.slope_t(sample.scores, sample.outcome, sample.periods, lags),
@@ -135,10 +137,16 @@ class Gauntlet:
             backtest=self._backtest(fitted),
             late_inputs=int((feature.known_at(feature.entries(rows, spec.lag)) >= rows.start - spec.lag * DAY).sum()),
             causal=bool(feature.causal[feature.number_of(spec.transform)]),
-            shared_with_costs=sorted(cost_inputs & feature.definition.made_of) if cost_inputs else None,
+            shared_with_costs=self._shared_with_costs(spec, sample),
             survivorship=self._survivorship,
             validated_horizons=self._validated_horizons(spec),
         )
+
+    def _shared_with_costs(self, spec: Spec, sample: Sample) -> list[str] | None:
+        if not (inputs := self._subject.target.cost_inputs):
+            return None
+        declared = inputs & self._subject.features[spec.series].definition.made_of
+        return sorted(declared or (inputs if abs(sample.cost_correlation()) > COST_LOOKALIKE else ()))
 
     def _controls(self, spec: Spec, sample: Sample) -> hac.Controls:
         subject = self._subject

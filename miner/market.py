@@ -3,17 +3,21 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from typing import Self
 
 import polars as pl
 
 from grid.specs import Grid
-from miner.features import Feature
+from miner.features import Feature, known_by
 from miner.holdout import Sealed
 from miner.run import in_threads
 from miner.subject import Subject
 from miner.targets.kinds import build_target
 from sources.store import Store
+
+MOST_ROWS_KEPT = 1_000_000
+"""A larger field is read again when it is wanted again, since keeping several would set the run's peak memory."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,17 @@ class Market:
         loaded: dict[tuple[str, str], pl.DataFrame] = {}
 
         def read(feed: str, field: str) -> pl.DataFrame:
-            if (feed, field) not in loaded:
-                loaded[feed, field] = store.vintages(grid.holdings[feed], field, as_of=as_of, stored_by=stored_by)
-            return loaded[feed, field]
+            if (rows := loaded.get((feed, field))) is None:
+                rows = store.vintages(grid.holdings[feed], field, as_of=as_of, stored_by=stored_by)
+                if rows.height <= MOST_ROWS_KEPT:
+                    loaded[feed, field] = rows
+            return rows
 
+        until = cache(partial(known_by, read))
         features, targets = only or (grid.features, grid.targets)
         return cls(
             grid,
-            in_threads(Feature.build, {name: (grid.features[name], read) for name in features}),
+            in_threads(Feature.build, {name: (grid.features[name], read, until) for name in features}),
             {name: Sealed(build_target(grid.targets[name], read)) for name in targets},
         )
 

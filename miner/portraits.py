@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from miner.targets.protocol import Payoffs, Portrayal
 
 QUANTILES = 5
 POINTS_A_BLOCK = 120
+FLAT_T, STRONG_T = 1.0, 3.0
 
 Block = tuple[str, Payoffs, Portrayal]
 
@@ -49,6 +51,7 @@ class Portraits:
             *_measurements(finding),
             *_quantiles(fitted.sample),
             *(row for block in blocks for row in _figures(*block)),
+            *(_sudden_changes(blocks) if subject.validation_start is not None else ()),
         ]
         self.details += [row | {"finding_id": finding.id} for row in details]
         self._draw(finding.id, blocks)
@@ -131,6 +134,16 @@ def _quantiles(sample: Sample) -> Iterator[dict[str, Any]]:
             "value": totals[place] / counts[place],
             "rows": int(counts[place]),
         }
+
+
+def _sudden_changes(blocks: Sequence[Block]) -> Iterator[dict[str, Any]]:
+    """An effect that is flat in one block and strong in its neighbour is more often a regime than an edge."""
+    # The forward block is flat for as long as it is short.
+    each = [(block, payoff_t(payoffs.excess())) for block, payoffs, _ in blocks if block != "forward"]
+    for pair in pairwise(each):
+        if min(t for _, t in pair) < FLAT_T and max(t for _, t in pair) >= STRONG_T:
+            words = " and ".join(f"{'flat' if t < FLAT_T else 'strong'} in {block} (t {t:.2f})" for block, t in pair)
+            yield {"section": pair[1][0], "label": "Unsteady", "text": f"the effect is {words}"}
 
 
 def _figures(block: str, payoffs: Payoffs, portrayal: Portrayal) -> Iterator[dict[str, Any]]:

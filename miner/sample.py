@@ -1,5 +1,6 @@
 """One spec's finished rows, with the ranks that its tests share."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +43,12 @@ class Sample:
 
     def rule(self, subset: Subset = slice(None)) -> Rule:
         return Rule.fit(self.feature[subset], self.correlation(subset), grouped=self.rows.rank_group is not None)
+
+    def cost_correlation(self) -> float:
+        """Of the feature with what each row costs to trade; 0 where costs do not go by row."""
+        if self.rows.unit_cost is None:
+            return 0.0
+        return sample_of(replace(self.rows, outcome=self.rows.unit_cost), self.feature).correlation()
 
     def weakest_without_a_period(self, subset: Mask, sign: int) -> tuple[float, float]:
         """The correlation furthest from `sign` when any one period is dropped, and the largest p."""

@@ -11,6 +11,7 @@ from miner.simulation.worlds import Data, Planted
 
 _KINDS = {
     "PriceDefinition": "miner.simulation.prices:PriceScrambler",
+    "PanelDefinition": "miner.simulation.panels:PanelScrambler",
     "GameDefinition": "miner.simulation.games:GameScrambler",
 }
 

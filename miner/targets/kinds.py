@@ -7,6 +7,8 @@ from miner.targets.protocol import Target
 
 _KINDS = {
     "PriceDefinition": "miner.targets.price:PriceTarget",
+    "GameDefinition": "miner.targets.game:GameTarget",
+    "PanelDefinition": "miner.targets.panel:PanelTarget",
 }
 
 

@@ -40,6 +40,8 @@ class Rows:
     """Ranks are taken within it, and it is then the unit that is tested. None ranks all rows together."""
     overlap: int = 1
     """How many periods an outcome spans. The screen takes one period in so many."""
+    unit_cost: Floats | None = None
+    """What a unit of each row costs to trade, where that differs from row to row."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -54,6 +56,7 @@ class Rows:
             place=self.place[which],
             legs={key: [replace(leg, which=leg.which[which]) for leg in legs] for key, legs in self.legs.items()},
             rank_group=None if self.rank_group is None else self.rank_group[which],
+            unit_cost=None if self.unit_cost is None else self.unit_cost[which],
         )
 
     def screened(self) -> Mask:

@@ -1,0 +1,221 @@
+"""A study's `[panels.*]` table, and the layout that it makes."""
+
+import re
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pkgutil import resolve_name
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationInfo, model_validator
+
+from grid.layout import FeatureSeries, Layout, TargetDefinition
+from grid.panels.features import IDEAS, BarFeature, ColumnFeature
+from grid.protocol import Protocol
+from grid.series import Distinct, Name, Timed, TransformName
+from grid.transforms import Transform
+from sources.fetching import Feed
+from sources.model import Model, suggestion
+from sources.panels.bars import BAR_LENGTHS, PanelSource
+from sources.source import Source, StudyPath
+
+PANEL_DEFAULTS = Protocol(
+    validate_share=0.2,
+    holdout_share=0.2,
+    holdout="manual",
+    undecided_fails=True,
+    read_together=True,
+    # t ≥ 3 on a fifth of four years already takes a Sharpe ratio of 3.4. A column that holds the coming return earns
+    # about 1.5 deviations or more at each rebalance, which is over 10 a year even for weekly ones.
+    max_sharpe=10.0,
+)
+DEFAULT_HORIZONS = {"1d": ("1d", "3d", "7d"), "1h": ("16h", "24h")}
+_SOURCES = {"file": "sources.panels.file:PanelFile", "binance": "sources.panels.binance:BinanceArchive"}
+
+
+def _hours(span: str) -> int:
+    if not (match := re.fullmatch(r"([1-9]\d{0,3})([hd])", span)):
+        raise ValueError(f"{span!r} is no span of time; write hours or days, as in '16h' or '7d'")
+    return int(match[1]) * (24 if match[2] == "d" else 1)
+
+
+def _valid_span(span: object) -> str:
+    _hours(span if isinstance(span, str) else repr(span))
+    return str(span)
+
+
+def _valid_feature(text: str) -> str:
+    idea, colon, window = text.partition(":")
+    if idea not in IDEAS:
+        raise ValueError(f"unknown feature {idea!r}; {suggestion(idea, IDEAS)} A column of yours goes under `columns`")
+    return f"{idea}:{_valid_span(window)}" if colon else idea
+
+
+Span = Annotated[str, BeforeValidator(_valid_span)]
+BasisPoints = Annotated[float, Field(ge=0, le=10_000)]
+
+
+class Column(Timed):
+    """A column of the user's, from the panel's own files unless it has a `path`."""
+
+    path: StudyPath | None = None
+    known_at: str | None = None
+    transforms: Annotated[tuple[TransformName, ...], Field(min_length=1), Distinct] = ("level",)
+
+
+def _by_name(columns: Any) -> Any:
+    is_names = isinstance(columns, list | tuple) and all(isinstance(name, str) for name in columns)
+    return {name: {} for name in columns} if is_names else columns
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelDefinition(TargetDefinition):
+    per_day: int
+    benchmark: str
+    min_history_days: int
+    min_dollar_volume: float
+    min_names: int
+    exclude: tuple[str, ...]
+    fee_bps: float
+    spread_bps: float
+    is_local: bool
+
+
+class Panel(Model):
+    source: SerializeAsAny[PanelSource]
+    horizons: Annotated[tuple[Span, ...], Field(min_length=1)] | None = None
+    start: date | None = None
+    revised: bool | None = None
+
+    min_history_days: Annotated[int, Field(ge=1, le=3650, strict=True)] = 30
+    min_dollar_volume: Annotated[float, Field(ge=0)] = 1_000_000
+    min_names: Annotated[int, Field(ge=3, strict=True)] = 10
+    exclude: tuple[Name, ...] = ()
+
+    cost_bps: BasisPoints | None = None
+    fee_bps: BasisPoints = 10
+    spread_bps: BasisPoints = 20
+
+    features: tuple[Annotated[str, AfterValidator(_valid_feature)], ...] = tuple(IDEAS)
+    columns: Annotated[dict[Name, Column], BeforeValidator(_by_name)] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_the_source_its_keys(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict) or isinstance(given.get("source"), Source):
+            return given
+        if (named := str(given.get("source", ""))) not in _SOURCES:
+            raise ValueError('a panel needs source = "file" or source = "binance"')
+        kind = resolve_name(_SOURCES[named])
+        for key in given.keys() - cls.allowed_keys() - kind.allowed_keys():
+            raise ValueError(f"unknown key {key!r}; {suggestion(key, cls.allowed_keys() | kind.allowed_keys())}")
+        own = {key: value for key, value in given.items() if key in cls.allowed_keys()}
+        theirs = {key: value for key, value in given.items() if key not in own}
+        if isinstance(spans := own.get("horizons"), list) and any(_hours(_valid_span(span)) % 24 for span in spans):
+            theirs.setdefault("bar", "1h")
+        return own | {"source": kind.model_validate(theirs, context=info.context)}
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.cost_bps is not None and {"fee_bps", "spread_bps"} & self.model_fields_set:
+            raise ValueError("give either a flat `cost_bps`, or `fee_bps` and `spread_bps`")
+        for name, column in self.columns.items():
+            if self.source.host and not column.path:
+                raise ValueError(f"column {name!r} needs a `path`, since the panel itself comes from no file")
+        return self
+
+    @property
+    def per_day(self) -> int:
+        return timedelta(days=1) // BAR_LENGTHS[self.source.bar]
+
+    def bars_in(self, span: str) -> int:
+        bars, left = divmod(_hours(span) * self.per_day, 24)
+        if left:
+            raise ValueError(f'{span!r} is no whole number of daily bars; use days, or hourly bars with bar = "1h"')
+        return bars
+
+
+def lay_out_panels(panels: Mapping[str, Panel], protocol: Protocol) -> Layout:
+    return sum((_lay_out(name, panel, protocol.over(PANEL_DEFAULTS)) for name, panel in panels.items()), Layout())
+
+
+def _lay_out(name: str, panel: Panel, protocol: Protocol) -> Layout:
+    target = _definition(name, panel, protocol)
+    feeds, features = [Feed(name, panel.source)], _bar_features(panel, target)
+    for header, column in panel.columns.items():
+        feed = Feed(f"{name}.columns.{header}", _column_source(panel, header, column), column.timing())
+        recipes = tuple(Transform.parse(text) for text in column.transforms)
+        feeds.append(feed)
+        features.append(
+            ColumnFeature(
+                name=feed.name,
+                family="columns",
+                feed=feed.name,
+                transforms={recipe.name: recipe.identity for recipe in recipes},
+                revised=panel.revised if column.revised is None else column.revised,
+                recipes=recipes,
+            )
+        )
+    return Layout(feeds, features, [target], {name: features})
+
+
+def _column_source(panel: Panel, header: str, column: Column) -> Source:
+    from sources.panels.file import PanelColumn
+    from sources.panels.long_table import LongTableKeys
+
+    keys = {"path": column.path} if column.path else panel.source.model_dump(include=set(LongTableKeys.model_fields))
+    is_timed = column.delay_days is not None or column.first_seen
+    return PanelColumn.model_validate(keys | {"column": header, "known_at": column.known_at, "is_timed": is_timed})
+
+
+def _bar_features(panel: Panel, target: PanelDefinition) -> list[FeatureSeries]:
+    spans: dict[str, dict[int, str]] = {}
+    for feature in panel.features:
+        idea, _, window = feature.partition(":")
+        spans.setdefault(idea, {}).update({panel.bars_in(s): s for s in ([window] if window else IDEAS[idea].windows)})
+    return [
+        BarFeature(
+            name=f"{target.name}.{idea}",
+            family=IDEAS[idea].family,
+            feed=target.feed,
+            key=idea,
+            transforms={span: f"{bars} bars" for bars, span in windows.items()},
+            # A trade is a settled fact. Question 16 still counts the bars that change between ingests.
+            revised=bool(panel.revised),
+            made_of=IDEAS[idea].made_of,
+            windows={span: bars for bars, span in windows.items()},
+            per_day=target.per_day,
+            horizons=target.horizons,
+        )
+        for idea, windows in spans.items()
+    ]
+
+
+def _definition(name: str, panel: Panel, protocol: Protocol) -> PanelDefinition:
+    fee, spread = (panel.fee_bps, panel.spread_bps) if panel.cost_bps is None else (panel.cost_bps, 0.0)
+    # Any other universe or benchmark is a second try at data already seen, so a change either way is looser.
+    choices = panel.model_dump(include={"min_history_days", "min_dollar_volume", "min_names"}) | {
+        "benchmark (as a checksum)": zlib.crc32(panel.source.benchmark.encode()),
+        "exclude (as a checksum)": zlib.crc32(repr(sorted(panel.exclude)).encode()),
+    }
+    return PanelDefinition(
+        name=name,
+        target_class="panel",
+        feed=name,
+        key="relative return",
+        horizons=tuple(sorted({panel.bars_in(span) for span in panel.horizons or DEFAULT_HORIZONS[panel.source.bar]})),
+        lags=(0,),
+        protocol=protocol,
+        start=panel.start,
+        strictness={"fee_bps": fee, "spread_bps": spread, **choices, **{f"{k} ": -v for k, v in choices.items()}},
+        per_day=panel.per_day,
+        benchmark=panel.source.benchmark,
+        min_history_days=panel.min_history_days,
+        min_dollar_volume=panel.min_dollar_volume,
+        min_names=panel.min_names,
+        exclude=panel.exclude,
+        fee_bps=fee,
+        spread_bps=spread,
+        is_local=not panel.source.host,
+    )

@@ -1,0 +1,127 @@
+"""Which names of a panel can be ranked at each rebalance, at what cost, and at what prices they are dealt."""
+
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Self
+
+import numpy as np
+
+from grid.layout import Read
+from grid.panels import measures
+from grid.panels.bars import Bars, Listings
+from grid.panels.table import PanelDefinition
+from grid.timeline import Times
+from miner.stats.arrays import Floats, Integers, Mask, compiled
+
+VOLUME_DAYS = 30
+SPREAD_QUOTED_AT = 1_000_000
+"""`spread_bps` is that of a name with this much dollar volume a day. It falls with the square root of volume."""
+HIGHEST_COST = 0.1
+PAST_RETURN_DAYS = (1, 7, 30)
+COPIED_SHARE, COPIED_BARS = 0.8, 100
+"""Opens are no trades of their own where more than this share of them, over so many bars, equal the last close."""
+
+
+@dataclass(frozen=True)
+class Universe:
+    tickers: tuple[str, ...]
+    starts: Times
+
+    # A row for each bar, in the latest version.
+    deal: Floats
+    """The first price of the bar that no feature of the bar before has read; NaN where there is no bar."""
+    close: Floats
+    listings: Listings
+    funding: Floats | None
+    """What a long position has paid before each bar, as a running sum."""
+    is_open: Mask
+    """Whether the bar has enough members for a rebalance to start with it."""
+
+    # A row for each bar in `decided_at`, from what was known when it closed.
+    decided_at: Integers
+    members: Mask
+    unit_cost: Floats
+    past_returns: tuple[Floats, ...]
+
+    @classmethod
+    def build(cls, panel: PanelDefinition, read: Read) -> Self:
+        bars = Bars.of(read, panel.feed, panel.per_day, ("open", "dollar_volume", "funding"))
+        every, at = np.arange(len(bars.starts)), bars.before_rebalances(panel.horizons)
+        window = min(VOLUME_DAYS, panel.min_history_days) * panel.per_day
+        daily_volume = bars.measured(measures.turnover, ["dollar_volume"], every, window)
+        daily_volume *= panel.per_day
+        members = (
+            bars.listed_for(every, panel.min_history_days * panel.per_day)
+            & ~np.isnan(bars.versions["close"].on_time)
+            & (daily_volume > 0)
+            & (daily_volume >= panel.min_dollar_volume)
+            & np.array([not any(fnmatchcase(name, each) for each in panel.exclude) for name in bars.tickers], np.bool_)
+        )
+        spread = panel.spread_bps * np.sqrt(SPREAD_QUOTED_AT / np.where(members[at], daily_volume[at], np.nan))
+        close, paid = bars.versions["close"].latest, bars.versions["funding"]
+        return cls(
+            tickers=bars.tickers,
+            starts=bars.starts,
+            deal=_deal_prices(bars.versions["open"].latest, close),
+            close=close,
+            listings=bars.listings,
+            funding=None if paid.is_empty else np.nancumsum(paid.latest, axis=0) - np.nan_to_num(paid.latest),
+            is_open=np.append(False, members.sum(axis=1) >= panel.min_names)[:-1],
+            decided_at=at,
+            members=members[at],
+            unit_cost=(panel.fee_bps + np.minimum(spread, HIGHEST_COST * 1e4)) * 1e-4,
+            past_returns=tuple(bars.measured(measures.momentum, (), at, n * panel.per_day) for n in PAST_RETURN_DAYS),
+        )
+
+    def first(self, bars: int) -> Self:
+        """As it was after so many bars."""
+        decided = int(np.searchsorted(self.decided_at, bars))
+        return replace(
+            self,
+            **{name: getattr(self, name)[:bars] for name in ("starts", "deal", "close", "listings", "is_open")},
+            **{name: getattr(self, name)[:decided] for name in ("decided_at", "members", "unit_cost")},
+            funding=None if self.funding is None else self.funding[:bars],
+            past_returns=tuple(returns[:decided] for returns in self.past_returns),
+        )
+
+    def returns(self, bar: Integers, ticker: Integers, horizon: int) -> Floats:
+        """Of a name that was listed just before `bar`, from there to `horizon` bars later."""
+        return _returns(self.deal, self.close, self.listings, bar, ticker, horizon)
+
+
+def _deal_prices(opens: Floats, closes: Floats) -> Floats:
+    """The open; or the close, where opens are missing or only repeat the close that the features have just read.
+
+    Dealing at a price that was an input would turn its bounce between bid and ask into a reversal.
+    """
+    moves = np.abs(opens[1:] / closes[:-1] - 1)
+    window = np.ones(COPIED_BARS)
+    copied, known = (
+        np.convolve(np.append(0, each.sum(axis=1)), window)[: len(closes)] for each in (moves < 1e-9, ~np.isnan(moves))
+    )
+    return np.where((copied <= COPIED_SHARE * known)[:, None] & ~np.isnan(opens + closes), opens, closes)
+
+
+@compiled
+def _price(deal: Floats, close: Floats, listings: Listings, bar: int, ticker: int, listing: int) -> float:
+    """An order waits out a pause in trading. A name that has left is settled at its last close."""
+    for later in range(bar, len(deal)):
+        if listings[later, ticker] != listing:
+            break
+        if not np.isnan(deal[later, ticker]):
+            return float(deal[later, ticker])
+    for earlier in range(bar - 1, -1, -1):
+        if listings[earlier, ticker] == listing and not np.isnan(close[earlier, ticker]):
+            return float(close[earlier, ticker])
+    return np.nan
+
+
+@compiled
+def _returns(deal: Floats, close: Floats, listings: Listings, bar: Integers, ticker: Integers, horizon: int) -> Floats:
+    returns = np.zeros(len(bar))
+    for row in range(len(bar)):
+        listing = listings[bar[row] - 1, ticker[row]]
+        if listing >= 0:
+            entry = _price(deal, close, listings, bar[row], ticker[row], listing)
+            returns[row] = _price(deal, close, listings, bar[row] + horizon, ticker[row], listing) / entry - 1
+    return returns

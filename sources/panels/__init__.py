@@ -1,0 +1,1 @@
+"""Bars of many names: from the user's files, or from Binance's archive."""

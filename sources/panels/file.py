@@ -1,0 +1,134 @@
+"""A panel from the user's own files: its bars, and any other column as a feature."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from sources.errors import InputError
+from sources.model import suggestion
+from sources.panels.bars import BAR_LENGTHS, Bar, PanelSource, closing_time, field_batches
+from sources.panels.long_table import SAME_NAME, LongTable, LongTableKeys, usual_gap_hours
+from sources.source import Batch, Request, Source
+from sources.tables import digest_files
+
+SUSPECT_JUMP = 5
+"""A close this many times the last, or as far below it, is more often a split or a new coin than a return."""
+_JUMPS_SHOWN = 3
+
+
+class PanelFile(PanelSource, LongTableKeys):
+    def fingerprint(self) -> str:
+        return digest_files(self.path)
+
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        bars, notes = self._read(request)
+        yield from field_batches(bars, self.bar, "rule", notes)
+
+    def _read(self, request: Request) -> tuple[pl.DataFrame, tuple[str, ...]]:
+        long = LongTable.read(self)
+        rows, bar = long.keyed(_fields(long), besides=())
+        rows, notes = _traded(long, rows)
+        rows, more = long.one_row_each(rows, bar, request.now)
+        self._require_spacing(long, rows, bar)
+        names = set(rows["entity"].unique())
+        if self.benchmark not in names and self.benchmark not in request.stored("close")["entity"]:
+            raise InputError(
+                f"{long.table.name} has no bars of the benchmark {self.benchmark!r}; {suggestion(self.benchmark, names)}"
+            )
+        return rows.drop("row"), long.noted([*notes, *more, *_suspected_jumps(rows)])
+
+    def _require_spacing(self, long: LongTable, rows: pl.DataFrame, bar: Bar) -> None:
+        hours = usual_gap_hours(rows)
+        # Two dates three days apart may be a Friday and a Monday.
+        if hours and not (hours == 1 if bar == "1h" else hours <= 4 * 24):
+            raise InputError(
+                f"{long.table.name} has a bar about every {hours:g} hours; a panel takes hourly or daily bars"
+            )
+        if hours and bar != self.bar:
+            raise InputError(f'{long.table.name} has {"hourly" if bar == "1h" else "daily"} bars; set bar = "{bar}"')
+
+
+def _fields(long: LongTable) -> pl.DataFrame:
+    """Prices are adjusted where the file allows. Dollar volume is not: a split leaves it as it was."""
+    close = long.numbers(
+        long.required("adjusted_close", "close") if not long.header("close") else long.required("close")
+    )
+    volume = long.numbers(column := long.required("dollar_volume", "volume"))
+    long.table.require(volume.fill_null(0) >= 0, column, "is negative; mend it, or list it under `missing`")
+    fields = pl.DataFrame(
+        {"close": close, "dollar_volume": volume * (1 if column == long.header("dollar_volume") else close)}
+    )
+    for role in ("open", "high", "low"):
+        if header := long.header(role):
+            # Vendors write 0 for a price that they lack.
+            fields = fields.with_columns(long.numbers(header).alias(role)).with_columns(
+                pl.when(pl.col(role) > 0).then(role)
+            )
+    if long.header("adjusted_close"):
+        adjusted = long.numbers(long.required("adjusted_close"))
+        fields = fields.with_columns(pl.exclude("close", "dollar_volume") * (adjusted / close), close=adjusted)
+    if header := long.header("funding"):
+        fields = fields.with_columns(funding=long.numbers(header))
+    is_priced = ((close > 0) & (fields["close"] > 0)).fill_null(True) | (volume == 0).fill_null(False)
+    long.table.require(is_priced, close.name, "is no price; mend it, or list it under `missing`")
+    return fields
+
+
+def _traded(long: LongTable, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """A bar with no trade only repeats an old price. A name that never has volume, such as an index, keeps its bars."""
+    is_bar = pl.col("close") > 0
+    if (rows["dollar_volume"] == 0).any():
+        is_bar &= pl.col("dollar_volume").ne_missing(0) | (pl.col("dollar_volume").max().over("entity") == 0)
+    kept = rows.select(is_bar.fill_null(False)).to_series()
+    if not kept.any():
+        raise InputError(f"{long.table.name} has no row with a close; download or save it again")
+    if kept.all():
+        return rows, []
+    return rows.filter(kept), [f"{(~kept).sum():,} of {rows.height:,} rows have no close or no trade, and are left out"]
+
+
+def _suspected_jumps(rows: pl.DataFrame) -> list[str]:
+    follows = SAME_NAME & (pl.col("observed_at").diff() <= 3 * BAR_LENGTHS["1d"])
+    is_usual = (pl.col("close") / pl.col("close").shift()).is_between(1 / SUSPECT_JUMP, SUSPECT_JUMP)
+    jumps = rows.filter(follows & ~is_usual).select("entity", "observed_at")
+    if jumps.is_empty():
+        return []
+    shown = ", ".join(f"{name} on {time:%Y-%m-%d}" for name, time in jumps.head(_JUMPS_SHOWN).rows())
+    return [
+        f"{jumps.height:,} close(s) move more than {SUSPECT_JUMP}-fold in one bar ({shown}) and count as returns; "
+        "if they are splits, use adjusted prices"
+    ]
+
+
+class PanelColumn(Source, LongTableKeys):
+    """A value is known once its bar has closed, or later if a `known_at` column or the study says so."""
+
+    column: str
+    known_at: str | None = None
+    is_timed: bool = False
+    """The study says when its values come out."""
+
+    def fingerprint(self) -> str:
+        return digest_files(self.path)
+
+    def fetch(self, request: Request) -> Iterator[Batch]:
+        long = LongTable.read(self)
+        table, values = long.table, long.numbers(self.column).to_frame("value")
+        known_at = table.column(self.known_at) if self.known_at else table.find("known_at")
+        if known_at:
+            stamps = table.moments(known_at, order=self.date_order).known(self.zone.key, intraday=False)
+            has_stamp = stamps.is_not_null() | values["value"].is_null()
+            table.require(has_stamp, known_at, "is empty beside a value; say when that came out")
+            values = values.with_columns(stamp=stamps)
+        rows, bar = long.keyed(values, besides=[table.column(self.column), *filter(None, [known_at])])
+        rows, notes = long.one_row_each(rows.drop_nulls("value"), bar, request.now)
+        if (hours := usual_gap_hours(rows) or 0) > 4 * 24 and not (known_at or self.is_timed):
+            raise InputError(
+                f"{table.name}: column {self.column!r} has a value about every {hours / 24:.0f} days, and such dates "
+                "say nothing of when it came out. Give it `delay_days`, a `known_at` column, or `first_seen = true`."
+            )
+        stamp = pl.max_horizontal(closing_time(bar), *["stamp"] * bool(known_at))
+        rows = rows.select("entity", "observed_at", "value", stamp=stamp)
+        if known_at:
+            rows = rows.unique(["entity", "observed_at", "stamp"], keep="last", maintain_order=True)
+        yield Batch(rows, stamped_by="publisher" if known_at else "rule", notes=long.noted(notes))
