@@ -81,7 +81,7 @@ def _card(finding: Row, checklist: list[Row], details: list[Row], payoff: Chart 
 def _bars(rows: list[Row]) -> Chart:
     def short(label: str) -> str:
         first, is_range, last = label.partition(" to ")
-        return f"’{first[2:4]}–’{last[2:4]}" if is_range else label
+        return f"{first[:4]}–\n{last[:4]}" if is_range else label
 
     return {
         "kind": "bars",

@@ -32,7 +32,7 @@ GLOSSARY = {
     "validate": "The block after the explored one. It scores the rule before the holdout may be read.",
     "forward": "Data that arrived after the rule was frozen: the only fresh test left.",
     "forward ratio": "How much likelier the new data is if the rule's Sharpe ratio is 1 than if it is 0.",
-    "payoff": "The sum of the rule's payoffs. On prices, 1 is 100% at a risk of 10% a year; on games, 1 is one stake.",
+    "payoff": "Summed, not compounded. 1 is a return of 100%, or one stake; with no bet, one unit of the outcome.",
     "quantile": "Rows before the holdout, sorted by the feature into fifths. A real effect climbs or falls steadily.",
     "fold": "The rule is fitted on the past alone. Each bar is its mean outcome when it fired, less the fold's mean.",
     "third": "The rank correlation in each third of the calendar before the holdout. The sign should hold.",

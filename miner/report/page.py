@@ -88,6 +88,6 @@ def shown(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d}"
     if isinstance(value, int | float):
-        whole = isinstance(value, int) or abs(value) >= 1000
-        return format(value, ",.0f" if whole else ".3g" if abs(value) >= 0.001 else ".2g").replace("-", "−")
+        whole = isinstance(value, int) or abs(value) >= 99.95
+        return format(value, ",.0f" if whole else "#.3g" if abs(value) >= 0.001 else ".2g").replace("-", "−")
     return str(value)

@@ -79,6 +79,7 @@
   function curves(chart, holder) {
     const plot = blankPlot({x_axis_type: "datetime"});
     plot.x_range.range_padding = 0;
+    plot.yaxes[0].ticker.desired_num_ticks = 6;
     const legend = holder.appendChild(Object.assign(document.createElement("div"), {className: "legend"}));
     for (const {name, first, last} of chart.blocks.filter((block) => block.name in UNSEEN_BLOCKS)) {
       const shade = colour(UNSEEN_BLOCKS[name]);
@@ -90,16 +91,17 @@
     let baselines = 0;
     for (const {name, hours, values} of chart.lines) {
       const own = {gross: "accent", net: "good"}[name];
+      const width = name === "net" ? 2.5 : 1.4;
       const line_color = colour(own ?? BASELINE_COLOURS[baselines++ % BASELINE_COLOURS.length]);
       const source = new Bokeh.ColumnDataSource({data: {
         x: hours.map((hour) => hour * HOUR), y: values,
         note: hours.map((hour, at) => `${new Date(hour * HOUR).toISOString().slice(0, 10)}, ${name}: ${values[at]}`),
       }});
       const drawn = plot.line({
-        source, x: {field: "x"}, y: {field: "y"}, line_color, line_width: own ? 2 : 1.2, line_dash: own ? [] : [4, 3],
+        source, x: {field: "x"}, y: {field: "y"}, line_color, line_width: width, line_dash: own ? [] : [4, 3],
       });
       addHover(plot, drawn, {tooltips: "@note"});
-      addToLegend(legend, name, `2px ${own ? "solid" : "dashed"} ${line_color}`);
+      addToLegend(legend, name, `${Math.round(width)}px ${own ? "solid" : "dashed"} ${line_color}`);
     }
     addLevel(plot, 0, "solid");
     return plot;
