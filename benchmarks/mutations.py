@@ -3,6 +3,8 @@
 python -m benchmarks.mutations [WORD ...]
 """
 
+# ruff: noqa: E501  (a mutation a line)
+
 import os
 import shutil
 import subprocess

@@ -17,9 +17,13 @@ _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
 def create_artifacts(results: Results) -> None:
-    pages = {"sources": _sources, "changes": _changes, "findings": _findings, "funnel": _funnel}
-    for name, page in pages.items():
-        create_markdown_artifact(page(results), key=artifact_key(results, name))
+    for name, page, description in (
+        ("sources", _sources, "The health of each source"),
+        ("changes", _changes, "What changed since the last run"),
+        ("findings", _findings, "Each finding, its grade and why"),
+        ("funnel", _funnel, "From registered specs to grades"),
+    ):
+        create_markdown_artifact(page(results), artifact_key(results, name), description)
 
 
 def artifact_key(results: Results, name: str) -> str:
@@ -58,7 +62,7 @@ def _findings(results: Results) -> str:
         [row["grade"], row["finding_id"], spec_in_words(row), row["tags"], row["dev_t"], row["reason"]]
         for row in results.findings.iter_rows(named=True)
     )
-    return _table(["grade", "finding", "lead", "tags", "dev t", "why"], rows)
+    return _table(["grade", "finding", "lead", "tags", "dev_t", "why"], rows)
 
 
 def _changes(results: Results) -> str:

@@ -23,7 +23,7 @@ def task_runner(dask: str | None) -> "TaskRunner[Any]":
         from prefect.task_runners import ThreadPoolTaskRunner
 
         return ThreadPoolTaskRunner(thread_count())
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     if dask != LOCAL:
         return DaskTaskRunner(address=dask)

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -20,6 +22,8 @@ from miner.verdicts import headline, spec_in_words
 from sources.ingest import Arrival
 
 NAMES_SHOWN = 8
+_PENDING: ContextVar[Callable[[], State[Any]]] = ContextVar("pending")
+"""A flow and its parameters are pickled with each task sent to Dask, so the job is neither closure nor parameter."""
 
 
 def mining(job: Job) -> State[Parcel[Results]]:
@@ -62,12 +66,14 @@ def _completed(message: str, stale: list[str], result: object) -> State[Any]:
     )
 
 
-def _in_a_flow(name: str, body: Callable[[Job], State[Any]], job: Job) -> Any:
-    def work(study: str) -> State[Any]:
-        return body(job)
+def _work(study: str) -> State[Any]:
+    return _PENDING.get()()
 
+
+def _in_a_flow(name: str, body: Callable[[Job], State[Any]], job: Job) -> Any:
+    _PENDING.set(partial(body, job))
     run_name = literal(f"{job.study.name} by command")
-    flow = Flow(work, name=name, flow_run_name=run_name, persist_result=False, task_runner=task_runner(job.dask))
+    flow = Flow(_work, name=name, flow_run_name=run_name, persist_result=False, task_runner=task_runner(job.dask))
     parcel: Any = flow(job.study.name)
     return parcel.content
 

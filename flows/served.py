@@ -52,7 +52,7 @@ class Served:
                 return Completed(name="Skipped", message="A later run has already caught up with this night.")
             began = datetime.now(UTC)
             state = mining(self.job(study))
-            service.settle(study, max(began, due))
+            service.settle(study, began)
             return _reported(study, state)
 
         return self._flow(nightly, "{study} nightly", self.dask)

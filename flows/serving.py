@@ -4,9 +4,10 @@ import asyncio
 import signal
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Any
 from uuid import UUID
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.runner import Runner
@@ -54,11 +55,11 @@ async def _deploy(
 ) -> tuple[dict[str, UUID], list[UUID]]:
     """The runner is handed the flows themselves, so it runs no code or pull step that the server names."""
 
-    async def add(flow: object, name: str, study: str, cron: Schedule | None = None) -> UUID:
+    async def add(flow: Flow[..., Any], name: str, study: str, cron: Schedule | None = None) -> UUID:
         return await runner.aadd_flow(
-            flow,  # type: ignore[arg-type]
+            flow,
             name=f"{name} ({tag})" if shared else name,  # or two workspaces would take each other's runs
-            schedule=cron and Cron(cron.cron, timezone=cron.zone),
+            schedule=Cron(cron.cron, timezone=cron.zone) if cron else None,
             parameters={"study": study},
             tags=[tag],
             entrypoint_type=EntrypointType.MODULE_PATH,

@@ -15,6 +15,8 @@ from platformdirs import user_config_path, user_data_path
 from sources.errors import WorkspaceError
 
 if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
     from miner.ledger import Ledger
     from sources.store import Store
 
@@ -95,25 +97,12 @@ class Workspace:
     @contextmanager
     def writing(self, purpose: str, notify: Callable[[str], None] = lambda _: None) -> Iterator[None]:
         """Hold the lock, waiting for it if need be. The system frees it when a process dies, however it dies."""
-        from filelock import FileLock, Timeout
-
-        from sources.parquet import STAGING_SUFFIX, make_folder, needing_space
+        from sources.parquet import STAGING_SUFFIX, needing_space
 
         if self._writing_thread == threading.get_ident():
             yield
             return
-        was_there = self.path.exists()
-        with needing_space(self.path):
-            make_folder(self.path)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            notify(f"Waiting for {self.path}, which is in use by {self.lock_holder()}")
-            try:
-                lock.acquire(timeout=LOCK_WAIT_SECONDS)
-            except Timeout:
-                raise WorkspaceError(f"{self.path} is still in use by {self.lock_holder()}") from None
+        was_there, lock = self.path.exists(), self._locked(notify)
         try:
             since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
             with needing_space(self.path):
@@ -137,6 +126,28 @@ class Workspace:
                     if not was_there:
                         self.path.rmdir()
             lock.release()
+
+    def _locked(self, notify: Callable[[str], None]) -> "BaseFileLock":
+        from filelock import FileLock, Timeout
+
+        from sources.parquet import make_folder, needing_space
+
+        lock, patience = FileLock(self.path / ".lock"), 0
+        while True:
+            try:
+                with needing_space(self.path):
+                    make_folder(self.path)
+                    lock.acquire(timeout=patience)
+                return lock
+            except FileNotFoundError:
+                if not patience:
+                    raise
+                patience = 0  # the writer before us was refused, and took its empty folder away
+            except Timeout:
+                if patience:
+                    raise WorkspaceError(f"{self.path} is still in use by {self.lock_holder()}") from None
+                notify(f"Waiting for {self.path}, which is in use by {self.lock_holder()}")
+                patience = LOCK_WAIT_SECONDS
 
     def present_writer(self) -> str | None:
         """Who is writing now. The note of a writer that was killed is still there, and its lock is not."""

@@ -170,8 +170,8 @@ def _without_old_vintages(changed: pl.DataFrame, incoming: pl.DataFrame, occasio
     if old.height and not occasion.remote:
         row = old.row(0, named=True)
         raise InputError(
-            f"series {occasion.name!r}: the version of {row['observed_at']:%Y-%m-%d} known at {row['stamp']:%Y-%m-%d %H:%M} "
-            f"was {row['stored_value']} and is now {row['value']}. If you mended it, run `miner ingest` with "
-            f"`--restate {occasion.name}`."
+            f"series {occasion.name!r}: the version of {row['observed_at']:%Y-%m-%d} known at "
+            f"{row['stamp']:%Y-%m-%d %H:%M} was {row['stored_value']} and is now {row['value']}. If you mended it, "
+            f"run `miner ingest` with `--restate {occasion.name}`."
         )
     return changed.join(newest, on=[*KEY, "stamp"], how="semi", maintain_order="left")

@@ -1,5 +1,6 @@
 """`miner serve`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,6 @@ def serve(
 ) -> None:
     """Run studies every night, with Prefect's UI. Uses the server in PREFECT_API_URL, or starts its own."""
     import asyncio
-    import os
     from contextlib import ExitStack
     from datetime import UTC, datetime
 
@@ -50,8 +50,7 @@ def serve(
             server = stack.enter_context(started_server(folder, service.login(), port=port))
             access = server.access
             say("Starting Prefect.")
-        # Runs start in the current folder, where a user's own flows.py or sources.py could be taken for ours.
-        os.chdir(service.folder)
+        _move_to(service.folder)
         prepare_prefect(access, log_level="ERROR")
         from flows.connection import require_server
         from flows.served import Served
@@ -65,7 +64,8 @@ def serve(
         def on_ready(nightly: dict[str, str]) -> None:
             service.announce(access, nightly)
             login = f"the user:password in {service.login_file}" if server else "that server's own login"
-            say(f"UI:        {access.api_url.removesuffix('/api')}", "bold")
+            elsewhere = None if server else os.environ.get("PREFECT_UI_URL")
+            say(f"UI:        {elsewhere or access.api_url.removesuffix('/api')}", "bold")
             say(f"Log in:    with {login}")
             say(f"Workspace: {workspace.path}")
             say(f"Next run:  {schedule.next_after(datetime.now(UTC)):%Y-%m-%d %H:%M %Z}, of {', '.join(nightly)}")
@@ -73,6 +73,13 @@ def serve(
 
         served = Served(workspace.path, paths, keep_runs, dask)
         asyncio.run(serve_until_stopped(served, schedule, service, server, on_ready))
+
+
+def _move_to(folder: Path) -> None:
+    """Runs start in the current folder, where a user's own flows.py or sources.py could be taken for ours."""
+    plugins = filter(None, os.environ.get("MINER_PLUGINS", "").split(os.pathsep))
+    os.environ["MINER_PLUGINS"] = os.pathsep.join(str(Path(path).expanduser().absolute()) for path in plugins)
+    os.chdir(folder)
 
 
 def _by_name(studies: list[str]) -> dict[str, Path]:

@@ -82,7 +82,7 @@ class Markets:
 
 def _dated(series: dict[str, Floats], hours_late: float) -> Data:
     days = len(next(iter(series.values())))
-    dates = np.busday_offset("1995-01-02", np.arange(days)).astype("datetime64[us]")
+    dates = np.busday_offset(np.datetime64("1995-01-02"), np.arange(days)).astype("datetime64[us]")
     known_at = dates + np.timedelta64(round(60 * (CLOSE_HOUR + hours_late)), "m")
     times = pl.DataFrame({"observed_at": dates, "known_at": known_at}).cast(UTC_TIME).with_columns(entity=pl.lit(""))
     return {name: {"value": times.with_columns(value=values)} for name, values in series.items()}

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,10 @@ from miner.tables import TABLES
 DAYS, DAYS_TO_COME = 7000, 400
 LAST_DAY = date(2020, 12, 31)
 EDGE, PERSISTENCE = 0.1, 0.95
+
+ODD_SIGNAL = "<img src=x onerror=alert(1)> [a](http://a.invalid) | *b*"
+ODD_ASSET = "{x} %s [red]"
+ZONE = "Asia/Kathmandu"  # 5:45 ahead of UTC
 
 STUDY = """
 name = {name}
@@ -84,6 +89,16 @@ def write_study(folder, *, last_day=LAST_DAY, night=0, name="small", signal="sig
 
 def write_current_study(folder, **keys):
     return write_study(folder, last_day=datetime.now(UTC).date() - timedelta(1), **keys)
+
+
+def half_a_day_away(zone="UTC"):
+    """A cron that does not come due while the tests run."""
+    return f"30 {(datetime.now(ZoneInfo(zone)).hour + 12) % 24} * * *"
+
+
+def write_rival_modules(folder):
+    for name in ("flows", "sources", "grid", "miner"):
+        (folder / f"{name}.py").write_text("raise SystemExit('a file of the user was imported')")
 
 
 def evening_of(night):
