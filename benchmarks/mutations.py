@@ -19,7 +19,7 @@ TIMELINE, WATCH = "grid/test_timeline.py", "miner/test_watch.py"
 
 # What is broken, in which file, the right and the wrong text, and the tests that should notice.
 MUTATIONS = [
-    ("as-of join admits equal times", "grid/windows.py", "known_at[middle] < time", "known_at[middle] <= time", TIMELINE),
+    ("as-of join admits equal times", "grid/windows.py", "+ 1], times[lag, row]", "+ 1], times[lag, row] + 1", TIMELINE),
     ("stale features live on", "grid/windows.py", " and time <= expires_at[low - 1]", "", TIMELINE),
     ("revisions reach back", "grid/timeline.py", "[0, *revising_entries, len(last_row)]", "[0, len(last_row)]", TIMELINE),
     ("lag ignored", "miner/features.py", "rows.start - lag * DAY", "rows.start", PIPELINE),

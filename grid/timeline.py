@@ -69,7 +69,8 @@ class Timeline:
     def entries(self, names: Sequence[str], which: NDArray[np.integer], times: Times) -> NDArray[np.int32]:
         """For each time, the entry of entity `names[which]` known strictly before it; -1 if missing or stale."""
         numbers = np.array([self._entity_numbers.get(name, -1) for name in names], np.int64)
-        return windows.last_before(self.known_at, self.expires_at, self.bounds, numbers[which], times)
+        found = windows.last_before(self.known_at, self.expires_at, self.bounds, numbers[which], np.atleast_2d(times))
+        return found.reshape(times.shape)
 
     def agrees_with(self, truncated: "Timeline", cutoff: int) -> NDArray[np.bool_]:
         """For each transform, whether it reads the same when all that was known after `cutoff` is taken away."""

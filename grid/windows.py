@@ -127,27 +127,31 @@ def last_before(
     entity: NDArray[np.int64],
     times: NDArray[np.int64],
 ) -> NDArray[np.int32]:
-    """For each row, its entity's last entry known strictly before its time; -1 if there is none, or it is stale."""
-    found = np.full(len(times), -1, np.int32)
-    low = 0
-    for row in range(len(times)):
-        if entity[row] < 0:
-            continue
-        begin, end, time = bounds[entity[row]], bounds[entity[row] + 1], times[row]
-        # Rows mostly come in time order, so gallop on from the last answer before bisecting.
-        if row == 0 or entity[row] != entity[row - 1] or time < times[row - 1]:
-            low, high = begin, end
-        else:
-            step = 8
-            while low + step < end and known_at[low + step] < time:
-                low, step = low + step, step * 2
-            high = min(low + step, end)
-        while low < high:
-            middle = (low + high) >> 1
-            if known_at[middle] < time:
-                low = middle + 1
-            else:
-                high = middle
-        if low > begin and time <= expires_at[low - 1]:
-            found[row] = low - 1
+    """For each row, its entity's last entry known strictly before its time; -1 if there is none, or it is stale.
+
+    `times` has a line for each lag.
+    """
+    found = np.full(times.shape, -1, np.int32)
+    for lag in range(len(times)):
+        low = stride = 0
+        for row in range(len(entity)):
+            if entity[row] < 0:
+                continue
+            begin, end, time = bounds[entity[row]], bounds[entity[row] + 1], times[lag, row]
+            # Rows mostly come at an even pace, so the answer is near the last one plus the last step.
+            previous, guess, reach = low, min(max(low + stride, begin), end), 1
+            low = high = guess
+            while low > begin and known_at[low - 1] >= time:
+                low, high, reach = max(low - reach, begin), low - 1, 2 * reach
+            while high < end and known_at[high] < time:
+                low, high, reach = high + 1, min(high + reach, end), 2 * reach
+            while low < high:
+                middle = (low + high) >> 1
+                if known_at[middle] < time:
+                    low = middle + 1
+                else:
+                    high = middle
+            stride = low - previous
+            if low > begin and time <= expires_at[low - 1]:
+                found[lag, row] = low - 1
     return found

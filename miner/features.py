@@ -44,7 +44,10 @@ class Feature:
 
     def entries(self, rows: Rows, lag: int) -> list[Codes]:
         """For each leg, the entry that each row reads: the last known strictly before its start less the lag."""
-        times = rows.start - lag * DAY
+        return [at_lag for (at_lag,) in self.entries_at_lags(rows, rows.start[None] - lag * DAY)]
+
+    def entries_at_lags(self, rows: Rows, times: Times) -> list[Codes]:
+        """The same for several lags at once: `times` and each result have a line for each."""
         return [self.timeline.entries(leg.names, leg.which, times) for leg in rows.legs[self.timeline.keyed_by]]
 
     def values(self, rows: Rows, lag: int, transform: str) -> Floats:

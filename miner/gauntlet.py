@@ -121,14 +121,13 @@ class Gauntlet:
         controls = self._controls(spec, sample)
         folds = walk_forward(sample)
         weakest_rho, weakest_p = sample.weakest_without_a_period(rows.screened(), direction)
-        phase = rows.period % rows.overlap
         return Evidence(
             direction=direction,
             hac_t=hac.slope_t(sample.scores, sample.outcome, sample.periods, lags),
             controlled_t=hac.slope_t(
                 controls.residual(sample.scores), controls.residual(sample.outcome), sample.periods, lags
             ),
-            phases=[sample.correlation(np.flatnonzero(phase == offset)) for offset in range(rows.overlap)],
+            phases=each_phase(sample),
             thirds=calendar_thirds(sample),
             folds=folds,
             oos_excess=sum(fold.value * fold.rows for fold in folds) / max(sum(fold.rows for fold in folds), 1),
@@ -216,11 +215,19 @@ def walk_forward(sample: Sample) -> list[Stretch]:
         # The embargo: the rule learns only from periods whose every outcome was over before the fold began.
         training = slice(periods[np.searchsorted(period_ends, rows.start[begin])])
         group = None if rows.rank_group is None else rows.rank_group[begin:end]
-        side = np.sign(np.nan_to_num(sample.rule(training).signal(sample.feature[begin:end], group)))
+        signal = sample.rule(training).signal(sample.feature[begin:end], group)
+        side = 1.0 * (signal > 0) - (signal < 0)
         outcome, fired = sample.outcome[begin:end], np.count_nonzero(side)
         excess = float(side @ (outcome - outcome.mean())) / fired if fired else 0.0
         folds.append(Stretch(int(rows.start[begin]), int(rows.start[end - 1]), int(fired), excess))
     return folds
+
+
+def each_phase(sample: Sample) -> list[float]:
+    """The correlation on every h-th period, from each of the h starting points."""
+    phase = (sample.rows.period % sample.rows.overlap).astype(np.int16)  # small integers sort in one pass
+    order, edges = np.argsort(phase, kind="stable"), np.bincount(phase, minlength=sample.rows.overlap).cumsum()
+    return [sample.correlation(order[begin:end]) for begin, end in pairwise([0, *edges.tolist()])]
 
 
 def calendar_thirds(sample: Sample) -> list[Stretch]:

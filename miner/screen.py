@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from grid.timeline import DAY
+from grid.timeline import DAY, Times
 from miner.features import Feature, with_missing_column
 from miner.stats import placebo
 from miner.stats.arrays import Codes, Integers, Mask, run_bounds
@@ -86,20 +86,22 @@ def correlate(subject: Subject, rows: Rows, block: Integers, blocks: int) -> Cor
     sizes = [len(feature.definition.transforms) * len(lags) for feature in subject.features.values()]
     found = Correlations.empty(sum(sizes), blocks)
     outcome = dense_codes(rows.outcome) if rows.rank_group is None else np.empty(0, np.int32)
+    times = rows.start - DAY * np.array(lags)[:, None]
     for feature, end, size in zip(subject.features.values(), np.cumsum(sizes), sizes, strict=True):
-        _correlate_series(found[end - size : end], feature, rows, lags, outcome, block)
+        _correlate_series(found[end - size : end], feature, rows, times, outcome, block)
     return found
 
 
 def _correlate_series(
-    into: Correlations, feature: Feature, rows: Rows, lags: tuple[int, ...], outcome: Codes, block: Integers
+    into: Correlations, feature: Feature, rows: Rows, times: Times, outcome: Codes, block: Integers
 ) -> None:
     legs, transforms = rows.legs[feature.timeline.keyed_by], range(len(feature.definition.transforms))
+    by_leg = feature.entries_at_lags(rows, times)
     if rows.rank_group is None and len(legs) == 1 and legs[0].sign > 0:
         # Each row reads one value as it stands, so the series' own codes serve every target, horizon and lag.
-        correlate_pooled(into, feature.codes, np.array([feature.entries(rows, lag)[0] for lag in lags]), outcome, block)
+        correlate_pooled(into, feature.codes, by_leg[0], outcome, block)
         return
-    entries = [feature.entries(rows, lag) for lag in lags]
+    entries = [list(at_lag) for at_lag in zip(*by_leg, strict=True)]
     values = (feature.values_at(rows, at_lag, transform) for transform in transforms for at_lag in entries)
     if rows.rank_group is None:
         each_row = np.arange(len(rows), dtype=np.int32)[None]

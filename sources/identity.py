@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+
 SAME_SHARE = 0.99
 SAME_MIN_DATES = 100
 KIN_CORRELATION = 0.95
@@ -23,7 +25,7 @@ class Outline:
     """A series' latest values, one a day. Games and panels are outlined by their daily mean."""
 
     first_day: int
-    values: NDArray[np.float64]
+    values: Floats
     present: NDArray[np.bool_]
 
     @classmethod
@@ -33,16 +35,20 @@ class Outline:
         counts = np.bincount(days - first_day)
         return cls(first_day, np.bincount(days - first_day, latest["value"]) / np.maximum(counts, 1), counts > 0)
 
-    def beside(self, other: "Outline") -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def overlap(self, other: "Outline") -> tuple[Floats, Floats, NDArray[np.intp]]:
+        """Both series from the later first day on, and the places at which both have a value."""
+        mine, theirs = max(other.first_day - self.first_day, 0), max(self.first_day - other.first_day, 0)
+        length = max(min(len(self.values) - mine, len(other.values) - theirs), 0)
+        shared = self.present[mine : mine + length] & other.present[theirs : theirs + length]
+        return self.values[mine:], other.values[theirs:], shared.nonzero()[0]
+
+    def beside(self, other: "Outline") -> tuple[Floats, Floats]:
         """Both series on the dates they share."""
-        start = max(self.first_day, other.first_day)
-        length = max(min(self.first_day + len(self.values), other.first_day + len(other.values)) - start, 0)
-        mine, theirs = (slice(start - o.first_day, start - o.first_day + length) for o in (self, other))
-        shared = self.present[mine] & other.present[theirs]
-        return self.values[mine][shared], other.values[theirs][shared]
+        mine, theirs, shared = self.overlap(other)
+        return mine[shared], theirs[shared]
 
 
-def _equal(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _equal(first: Floats, second: Floats) -> NDArray[np.bool_]:
     return np.abs(first - second) <= 1e-12 * np.abs(first)
 
 
@@ -64,16 +70,17 @@ def mostly_agree(first: Outline, second: Outline) -> bool | None:
 
 
 def are_kin(first: Outline, second: Outline) -> bool:
-    mine, theirs = first.beside(second)
-    if len(mine) < KIN_MIN_DATES:
+    mine, theirs, shared = first.overlap(second)
+    if len(shared) < KIN_MIN_DATES:
         return False
-    step = max(len(mine) // GLANCE, 1)
-    together = np.sign((mine[1::step] - mine[:-1:step]) * (theirs[1::step] - theirs[:-1:step]))
+    step = max(len(shared) // GLANCE, 1)
+    earlier, later = shared[:-1:step], shared[1::step]
+    together = np.sign((mine[later] - mine[earlier]) * (theirs[later] - theirs[earlier]))
     moves = np.count_nonzero(together)
     # A rank correlation of 0.95 puts about nine moves in ten on the same side, far above this.
     if moves >= KIN_MIN_DATES and abs(together.sum()) < 0.4 * moves:
         return False
-    changes = pl.DataFrame({"mine": np.diff(mine), "theirs": np.diff(theirs)})
+    changes = pl.DataFrame({"mine": np.diff(mine[shared]), "theirs": np.diff(theirs[shared])})
     correlation = changes.select(pl.corr("mine", "theirs", method="spearman")).item()
     return bool(abs(correlation or 0) > KIN_CORRELATION) or is_same(first, second)
 

@@ -43,8 +43,10 @@ class Controls:
         self._columns = columns
         gram = columns @ columns.T
         scale = 1 / np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1))
-        scales = np.outer(scale, scale)
-        self._inverse = np.linalg.pinv(gram * scales, rcond=1e-12, hermitian=True) * scales
+        sizes, directions = np.linalg.eigh(gram * np.outer(scale, scale))
+        independent = sizes > 1e-12 * sizes[-1]
+        basis = scale[:, None] * directions[:, independent]
+        self._inverse = (basis / sizes[independent]) @ basis.T
 
     def residual(self, values: Floats) -> Floats:
         """All zero if the controls explain the values, where rounding noise would otherwise be left to be tested."""

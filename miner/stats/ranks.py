@@ -53,29 +53,30 @@ def rank_into(
     `codes` is overwritten. Unsigned types spare each index the test for a negative value.
     """
     one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
-    n = len(codes)
-    for row in range(n):
-        code = np.uint64(codes[row])
-        bitmap[code >> six] |= one << (code & low_bits)
-    distinct = np.uint64(0)
-    for word in range(len(bitmap)):
-        below[word] = distinct
-        distinct += _count_bits(bitmap[word])
-    for row in range(n):
-        code = np.uint64(codes[row])
-        codes[row] = below[code >> six] + _count_bits(bitmap[code >> six] & ((one << (code & low_bits)) - one))
-    for word in range(len(bitmap)):
-        bitmap[word] = 0
-    if distinct == np.uint64(n):
+    n, distinct = len(codes), 64 * len(bitmap)
+    if distinct >= n:  # with fewer codes than rows there are ties, and the codes can be counted as they are
+        for row in range(n):
+            code = np.uint64(codes[row])
+            bitmap[code >> six] |= one << (code & low_bits)
+        distinct = 0
+        for word in range(len(bitmap)):
+            below[word] = distinct
+            distinct += np.int64(_count_bits(bitmap[word]))
+        for row in range(n):
+            code = np.uint64(codes[row])
+            codes[row] = below[code >> six] + _count_bits(bitmap[code >> six] & ((one << (code & low_bits)) - one))
+        for word in range(len(bitmap)):
+            bitmap[word] = 0
+    if distinct == n:
         for row in range(n):
             ranks[row] = 2.0 * codes[row] + (1 - n)
         return
-    for place in range(n):
+    for place in range(distinct):
         ties[place] = 0
     for row in range(n):
         ties[codes[row]] += 1
     smaller = 0
-    for place in range(np.int64(distinct)):
+    for place in range(distinct):
         tied = ties[place]
         ties[place] = 2 * smaller + tied
         smaller += tied
@@ -83,11 +84,41 @@ def rank_into(
         ranks[row] = np.float64(ties[codes[row]]) - n
 
 
+@compiled
+def words_for(codes: Codes) -> int:
+    """The length of a bitmap that holds these codes."""
+    highest = np.int32(0)
+    for row in range(len(codes)):
+        highest = max(highest, codes[row])
+    return int(highest) // 64 + 1
+
+
+@compiled
 def centred_ranks(codes: Codes) -> Floats:
     """Twice the mid-rank, less n + 1. No code may be missing."""
-    ranks, words = np.empty(len(codes)), int(codes.max(initial=0)) // 64 + 1
-    scratch = np.zeros(words, np.uint64), np.empty(words, np.uint32), np.empty(len(codes), np.uint32)
-    rank_into(ranks, codes.astype(np.uint32), *scratch)
+    n, words = len(codes), words_for(codes)
+    ranks, unsigned = np.empty(n), np.empty(n, np.uint32)
+    for row in range(n):
+        unsigned[row] = codes[row]
+    rank_into(ranks, unsigned, np.zeros(words, np.uint64), np.empty(words, np.uint32), np.empty(n, np.uint32))
+    return ranks
+
+
+@compiled
+def ranks_among(ordered: Floats, values: Floats) -> Floats:
+    """How many of `ordered` lie below each value, less how many lie above. NaN stays NaN."""
+    below, not_above = np.zeros(len(values), np.uint32), np.zeros(len(values), np.uint32)
+    span = len(ordered)
+    while span:  # every value takes each step of its bisection together, which vectorises
+        half = np.uint32(max(span >> 1, 1))
+        ahead = ordered[half - 1 :]
+        for row in range(len(values)):
+            below[row] += half * np.uint32(ahead[below[row]] < values[row])
+            not_above[row] += half * np.uint32(ahead[not_above[row]] <= values[row])
+        span -= half
+    ranks = np.empty(len(values))
+    for row in range(len(values)):
+        ranks[row] = np.nan if np.isnan(values[row]) else np.float64(below[row] + not_above[row]) - len(ordered)
     return ranks
 
 

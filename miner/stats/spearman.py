@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from miner.stats.arrays import Codes, Floats, Integers, compiled, run_bounds, sums_by_run
-from miner.stats.ranks import centred_ranks, rank_into, ranks_within
+from miner.stats.ranks import centred_ranks, rank_into, ranks_within, words_for
 
 MIN_GROUP_SIZE = 3
 
@@ -85,6 +85,8 @@ def _correlate_pooled(
     ranked = np.int64(-1)
     for spec in range(len(codes) * lags):
         feature, reads = codes[spec // lags], entries[spec % lags]
+        if spec % lags == 0:
+            words = words_for(feature)
         filled = np.uint64(0)
         for row in range(rows):
             code = feature[reads[row]]
@@ -140,8 +142,11 @@ def group_correlations(u: Floats, v: Floats, bounds: Integers) -> Floats:
     return np.divide(sums_by_run(u * v, bounds), lengths, out=np.full(len(lengths), np.nan), where=usable)
 
 
+@compiled
 def spearman(x: Codes, y: Codes) -> float:
     """0 where either is constant."""
     u, v = centred_ranks(x), centred_ranks(y)
-    lengths = float(u @ u) * float(v @ v)
-    return float(u @ v) / lengths**0.5 if lengths else 0.0
+    uv = uu = vv = 0.0
+    for row in range(len(u)):
+        uv, uu, vv = uv + u[row] * v[row], uu + u[row] * u[row], vv + v[row] * v[row]
+    return uv / np.sqrt(uu * vv) if uu * vv else 0.0

@@ -7,7 +7,7 @@ from miner.stats import placebo
 from miner.stats.arrays import run_bounds
 from miner.stats.false_discovery import q_values
 from miner.stats.leave_one_out import without_each_period
-from miner.stats.ranks import centred_ranks, dense_codes
+from miner.stats.ranks import centred_ranks, dense_codes, ranks_among
 from miner.stats.spearman import Correlations, Variance, correlate_pooled, spearman
 from tests.lab import persistent
 
@@ -117,3 +117,11 @@ def test_the_placebo_counts_what_a_screen_of_flipped_ranks_would():
         expected.append((stats.false_discovery_control([*p, *[1] * 10]) < 0.3).sum())
     assert np.count_nonzero(expected) > 10
     assert counts.tolist() == expected
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 64, 1000])
+def test_ranks_among_training_values_match_plain_counts(size):
+    random = np.random.default_rng(size)
+    ordered, values = np.sort(random.standard_normal(size).round(1)), np.append(np.arange(-40, 40) / 10, np.nan)
+    counted = np.sign(values[:, None] - ordered).sum(axis=1)
+    assert np.array_equal(ranks_among(ordered, values), counted, equal_nan=True)
