@@ -10,16 +10,15 @@ from pathlib import Path
 
 from scipy import stats
 
+import miner
 from benchmarks.screen import aligned, families_of
-from benchmarks.timing import best_of, process, table
+from benchmarks.timing import MINER, best_of, process, table
 from grid.study import load_study
 from miner.ingestion import ingest
 from miner.pipeline import mine
 from miner.results import Results
 from miner.run import Options
 from miner.workspace import Workspace
-
-MINER = Path(sys.executable).with_name("miner")
 
 
 def bare_loop(study, workspace):
@@ -37,6 +36,7 @@ def whole_runs(path, home):
         "a bare `spearmanr` loop": (loop, None),
         "store to graded tables": (best_of(lambda: mine(study, workspace, options=Options(presentation=False))), None),
         "the same with placebo and report": (best_of(lambda: mine(study, workspace)), None),
+        "`miner.run_study`: with the ingest too": (best_of(lambda: miner.run_study(path, home=home)), None),
         "`miner run --direct`, warm workspace": process(MINER, "run", path, "--direct", "--home", home, repeats=3),
         "the same, empty workspace": process(MINER, "run", path, "--direct", "--home", home / "empty"),
     }
@@ -59,6 +59,8 @@ def other_commands(path, home):
         "sql": ["sql", "SELECT count(*) FROM specs"],
         "plan": ["plan", path],
         "ingest --direct": ["ingest", path, "--direct"],
+        "init": ["init", *sorted(Path(path).parent.glob("*.csv"))[:5], "--output", home / "drafted.toml"],
+        "report --no-open": ["report", name, "--no-open"],
         "data list": ["data", "list"],
         "rows": ["rows", path, finding["spec_id"]],
         "trials (first, clustering)": ["trials"],
@@ -67,7 +69,10 @@ def other_commands(path, home):
     }
     for label, words in commands.items():
         seconds, _ = process(
-            MINER, *words, repeats=1 if "first" in label else 3, env=os.environ | {"MINER_HOME": str(home)}
+            MINER,
+            *words,
+            repeats=1 if "first" in label or label == "init" else 3,
+            env=os.environ | {"MINER_HOME": str(home)},
         )
         yield [f"miner {label}", f"{seconds:.2f}", f"{seconds / yardstick:.1f}×"]
 

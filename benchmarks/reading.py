@@ -1,6 +1,6 @@
 """Time the reading of a large series in each accepted form, against polars on the clean file.
 
-python benchmarks/reading.py [--rows 2000000] [--panel-rows 10000000]
+python -m benchmarks.reading [--rows 2000000] [--panel-rows 10000000]
 """
 
 import argparse

@@ -2,8 +2,12 @@
 
 import os
 import subprocess
+import sys
 import time
 import timeit
+from pathlib import Path
+
+MINER = Path(sys.executable).with_name("miner")
 
 
 def best_of(function, repeats=3):
