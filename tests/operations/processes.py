@@ -121,10 +121,19 @@ class Api:
         return {"PREFECT_API_URL": f"{self.address}/api", "PREFECT_API_AUTH_STRING": self.login}
 
     def get(self, path):
-        return self._client.get(path).raise_for_status().json()
+        return self._answer("GET", path)
 
     def post(self, path, **body):
-        return self._client.post(path, json=body).raise_for_status().json()
+        return self._answer("POST", path, json=body)
+
+    def _answer(self, method, path, **content):
+        """503 says that SQLite is busy. Prefect's own client asks again, too."""
+
+        def unless_busy():
+            reply = self._client.request(method, path, **content)
+            return reply.status_code != httpx.codes.SERVICE_UNAVAILABLE and reply
+
+        return eventually(unless_busy).raise_for_status().json()
 
     def deployment(self, name):
         return next(each for each in self.post("/deployments/filter") if each["name"].startswith(name))
