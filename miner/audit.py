@@ -57,5 +57,8 @@ def screen_rows(subject: Subject, spec: Spec) -> pl.DataFrame:
     rows = rows[rows.screened()]
     times = {"start": rows.start, "end": rows.end, "known_at": feature.known_at(feature.entries(rows, spec.lag))}
     figures = {"feature": feature.values(rows, spec.lag, spec.transform), "outcome": rows.outcome}
-    group = {} if rows.rank_group is None else {"rank_group": rows.rank_group}
+    group = {}
+    if rows.rank_group is not None:
+        leg = rows.legs[feature.timeline.keyed_by][0]
+        group = {"rank_group": rows.rank_group, "name": pl.Series(leg.names, dtype=pl.String).gather(leg.which)}
     return pl.DataFrame(times | figures | group).drop_nans("feature").with_columns(pl.col(*times).cast(UTC_TIME))

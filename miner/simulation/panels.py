@@ -42,7 +42,7 @@ class PanelScrambler:
             drawn[panel.feed] = self._data[panel.feed] | _prices(moves, 0.0)
             if edge and (found := self._signal(random, panel, self._data | drawn, moves)):
                 relative = moves.select(pl.col("close") - pl.col("close").mean().over("observed_at"), "entity")
-                deviation = relative.group_by("entity").std()["close"].to_numpy()
+                deviation = relative.group_by("entity").agg(pl.col("close").std())["close"].to_numpy()
                 drift = edge * float(np.nanmedian(deviation)) / panel.per_day**0.5 * found[1]
                 drawn[panel.feed] |= _prices(moves, drift)
                 planted.append((found[0], panel.name))
