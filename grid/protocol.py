@@ -15,7 +15,7 @@ _STRICTER_WHEN_HIGHER = (
 )
 _STRICTER_WHEN_LOWER = (
     *("q", "hac_p", "leave_one_out_p", "random_timing_p", "max_sharpe", "variant_correlation", "holdout_q"),
-    "validate_p",
+    *("validate_p", "max_rho"),
 )
 
 
@@ -32,6 +32,7 @@ class Protocol(Model):
     confounder_t: NotNegative = 2.0
     random_timing_p: Probability = 0.05
     max_sharpe: Annotated[float, Field(gt=0)] = 2.5
+    max_rho: Annotated[float, Field(gt=0, le=1)] = 1.0
     variant_correlation: Probability = 0.7
 
     validate_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0

@@ -199,6 +199,8 @@ def look_ahead(case: Case) -> Reply:
         return Reply(True, f"{words}, which is not capped where nothing can be traded", case.highest_sharpe)
     if case.highest_sharpe > cap:
         return Reply(False, f"{words}, too good to be true: check the series' dates", case.highest_sharpe, cap)
+    if (rho := max(map(abs, [case.standing.rho, *case.standing.neighbours]))) > (most := case.protocol.max_rho):
+        return Reply(False, f"a correlation of {rho:.2f} is too good to be true: check the series' dates", rho, most)
     return Reply(True, words, case.highest_sharpe, cap)
 
 

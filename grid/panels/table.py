@@ -26,9 +26,10 @@ PANEL_DEFAULTS = Protocol(
     holdout="manual",
     undecided_fails=True,
     read_together=True,
-    # t ≥ 3 on a fifth of four years already takes a Sharpe ratio of 3.4. A column that holds the coming return earns
-    # about 1.5 deviations or more at each rebalance, which is over 10 a year even for weekly ones.
-    max_sharpe=10.0,
+    # t ≥ 3 on a fifth of four years already takes a Sharpe ratio of 3.4, and breadth multiplies it. A column that holds
+    # the coming return exceeds the first cap at short horizons, and the second at long ones.
+    max_sharpe=20.0,
+    max_rho=0.3,
 )
 DEFAULT_HORIZONS = {"1d": ("1d", "3d", "7d"), "1h": ("16h", "24h")}
 _SOURCES = {"file": "sources.panels.file:PanelFile", "binance": "sources.panels.binance:BinanceArchive"}

@@ -83,7 +83,7 @@ class Book:
         bars = np.unique(rows.period[long > 0])
 
         def total(each: Floats | None) -> Floats:
-            return np.bincount(rows.period, each)[bars]
+            return np.bincount(rows.period, each)[bars].astype(np.float64)
 
         sizes = total(None).astype(np.int64)
         market, funding, holding = total(rows.outcome) / sizes, np.zeros(len(bars)), np.zeros(len(bars))
