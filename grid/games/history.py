@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -14,6 +16,9 @@ FIRST_WEEK = 5 * DAY + 11 * DAY // 24
 """Match weeks begin on Tuesday at 11:00 UTC: after Monday night in America, before a midweek round in Europe."""
 
 _IS_QUOTE = pl.col("entity").str.ends_with(QUOTED)
+_assembled: WeakKeyDictionary[Read, dict[str, pl.DataFrame]] = WeakKeyDictionary()
+"""Features and targets that are built from one `read` share the work."""
+_assembling = Lock()
 
 
 def week_start(time: pl.Expr) -> pl.Expr:
@@ -38,6 +43,13 @@ class League:
 
     def versions(self, read: Read, fields: Sequence[str]) -> pl.DataFrame:
         """Each game as it looked whenever news of these fields came, in order of `known_at`."""
+        with _assembling:
+            shared = _assembled.setdefault(read, {})
+            if (key := repr((self, fields))) not in shared:
+                shared[key] = self._assemble(read, fields)
+            return shared[key]
+
+    def _assemble(self, read: Read, fields: Sequence[str]) -> pl.DataFrame:
         news = pl.concat(
             [read(self.feed, field).select("entity", "known_at", pl.col("value").alias(field)) for field in fields],
             how="diagonal",
@@ -61,12 +73,14 @@ class League:
         return self.versions(read, [*RESULTS, *lines]).drop_nulls(RESULTS)
 
     def latest(self, read: Read) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The played games as now corrected, and the others as last quoted. `kickoff` is in microseconds."""
-        games = self.versions(read, [*RESULTS, *BEFORE_PLAY]).unique(["game", "quoted"], keep="last")
-        games = games.filter(pl.col("kickoff") != CALLED_OFF).with_columns(pl.col("kickoff").cast(pl.Int64) * 10**6)
-        games = games.sort("kickoff", "game")
+        """The played games as now corrected, and those with no result yet as last seen. `kickoff` is in microseconds."""
+        games = self.versions(read, [*RESULTS, *BEFORE_PLAY])
+        games = games.with_columns(pl.col("kickoff").cast(pl.Int64) * 10**6)
         played = games.drop_nulls(RESULTS)
-        coming = games.filter("quoted").join(played, on="game", how="anti", maintain_order="left")
+        played, coming = (
+            each.filter(pl.col("game").is_last_distinct(), pl.col("kickoff") != CALLED_OFF).sort("kickoff", "game")
+            for each in (played, games.join(played, on="game", how="anti", maintain_order="left"))
+        )
         return played, coming
 
 

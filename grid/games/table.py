@@ -117,7 +117,7 @@ class Games(Model):
         league = League(name, self._present_names())
         built_in = [self._built_in(league, key) for key in (self._ideas if self.built_in is None else self.built_in)]
         own = [_own_feature(league, f"{name}.{called}", entry) for called, entry in self.features.items()]
-        feeds = [Feed(f"{name}.{called}", entry.source, entry.timing()) for called, entry in self.features.items()]
+        feeds = [self._feed(f"{name}.{called}", entry) for called, entry in self.features.items()]
         lags = self.lags or (axes.lags if "lags" in axes.model_fields_set else DEFAULT_LAGS)
         targets = [
             GameDefinition(
@@ -140,6 +140,13 @@ class Games(Model):
             for target in targets
         }
         return Layout([Feed(name, self.source), *feeds], [*built_in, *own], targets, pairs)
+
+    def _feed(self, name: str, entry: Feature) -> Feed:
+        """Times that name no zone are the league's. Read as UTC, a stamp after a night game would come before it."""
+        source, zone = entry.source, self.source.local_zone
+        if not source.zone and not entry.clock and zone != "UTC":
+            source = source.model_copy(update={"zone": zone})
+        return Feed(name, source, entry.timing())
 
     def _built_in(self, league: League, key: str) -> BuiltIn:
         return BuiltIn(

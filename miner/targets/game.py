@@ -85,7 +85,8 @@ class GameTarget:
         if not self._is_bet:
             return margin if key == "margin" else (np.sign(margin) + 1) / 2
         if self._is_priced:
-            digests = b"".join(blake2b(game.encode(), digest_size=4).digest() for game in self.games["game"])
+            # By its stored key, which neither new data nor a change to the study can draw again.
+            digests = b"".join(blake2b(key.encode(), digest_size=4).digest() for key in self.games["entity"].to_list())
             return self._bets.surprise(np.frombuffer(digests, "<u4") / 2**32)
         return (self.games[RESULT[key]] - self.games[LINES[key]]).to_numpy()
 
@@ -94,7 +95,9 @@ class GameTarget:
 
     @cached_property
     def _played_rows(self) -> Rows:
-        return self._rows(self.games, self._outcome)
+        rows = self._rows(self.games, self._outcome)
+        # Rounded, or the last bits of a margin that never changes would be ranked.
+        return replace(rows, unit_cost=(self._bets.book_sum - 1).round(9)) if self._is_bet else rows
 
     def _rows(self, games: pl.DataFrame, outcome: Floats) -> Rows:
         start, place = games["kickoff"].to_numpy(writable=True), np.arange(games.height)
@@ -197,16 +200,17 @@ class GameTarget:
             facts["Break-even hit rate"] = f"{1 / winning_odds:.1%}"
             net, gross = payoffs.net.sum() / slip.bets, payoffs.gross.sum() / slip.bets
             facts["Return on stake"] = f"{net:+.1%}, and {gross:+.1%} at fair odds"
-        facts["Odds assumed to be -110"] = f"{bets.assumed[taken].sum():,} bets"
+        facts["Bets at an assumed -110"] = f"{bets.assumed[taken].sum():,}"
         for label, closing in (("Seasons at closing lines", 1), ("Seasons at earlier lines", 0)):
             facts[label] = _in_spans(self.games[taken].filter(closing=closing)["season"].drop_nulls().to_numpy())
         return Portrayal(facts, {name: slip.weekly(each) for name, each in self._naive(slip.place).items()})
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
-        """Games that are next for both sides, at the line last seen. A later one's features are still to change."""
-        coming = self.coming.with_row_index("place").filter(
-            _kickoff > as_of - LONGEST_GAME, pl.col("known_at") > as_of - STALE_AFTER_DAYS * DAY
-        )
+        """Games that are next for both sides, at the line last seen.
+
+        While a side has another game to play first, or one whose result is not out, its features are still to change.
+        """
+        coming = self.coming.with_row_index("place").filter(pl.col("known_at") > as_of - STALE_AFTER_DAYS * DAY)
         later = by_side(coming).filter(_kickoff > _kickoff.min().over("team"))
         coming = coming.join(later, on="game", how="anti", maintain_order="left")
         coming = coming.filter(_kickoff > as_of, _is_offered(self.definition.key))

@@ -13,6 +13,9 @@ from sources.games.records import as_key, names_in
 from sources.source import Batch, Request, Source, StudyPath
 from sources.tables import DateOrder, DecimalMark, Table, digest_files, read_table
 
+LAST_ZONE = "Etc/GMT+12"
+"""Where a date ends last."""
+
 
 class FeatureFile(Source):
     """Keyed by `team` and date, by `game` (its id), or by `home`, `away` and the game's date."""
@@ -72,7 +75,11 @@ class FeatureFile(Source):
         moments = table.moments(column, order=self.date_order)
         is_day = moments.local.is_not_null() & (not moments.are_periods)
         table.require(is_day, column, "is no day, but stands beside a value; fill it in or delete the row")
-        return moments.known(zone, intraday=False) if known else moments.observed(zone)
+        if not known:
+            return moments.observed(zone)
+        # A date ends in UTC before that evening's games begin in America, and the value may be their result.
+        is_unplaced = moments.are_dates and zone == "UTC" and not self.zone
+        return moments.known(LAST_ZONE if is_unplaced else zone, intraday=False)
 
     def _entities(self, table: Table) -> pl.Expr:
         parts = []

@@ -65,6 +65,10 @@ class GameFile(GameSource):
         named = {"spread": self.spread or self.handicap, "total": self.total_line, "moneyline": self.home_odds}
         return frozenset(market for market, column in named.items() if column)
 
+    @property
+    def local_zone(self) -> str:
+        return self.zone
+
     def fingerprint(self) -> str:
         return digest_files(self.path)
 

@@ -73,9 +73,8 @@ def one_row_a_game(table: Table, games: pl.DataFrame) -> pl.DataFrame:
 def batches(games: pl.DataFrame, request: Request, zone: str, *, remote: bool) -> Iterator[Batch]:
     """A result is out at 06:00 on the next day, and the line that it was played to one second before kickoff."""
     games = games.sort("kickoff", "home", "away", "id")
-    meeting = pl.int_range(1, pl.len() + 1).over("date", "home", "away")
     games = games.with_columns(
-        entity=as_key("date", "home", "away", meeting, "id"),
+        entity=as_key("date", "home", "away", pl.lit(_meetings(games)), "id"),
         observed_at=pl.col("date").cast(UTC_TIME),
         starts=pl.col("kickoff"),
         kickoff=pl.col("kickoff").dt.epoch("s").cast(pl.Float64),
@@ -90,6 +89,16 @@ def batches(games: pl.DataFrame, request: Request, zone: str, *, remote: bool) -
     for rows, fields in ((results, RESULTS), (before_play, BEFORE_PLAY)):
         for field in fields:
             yield Batch(rows.select("entity", "observed_at", "stamp", value=field).drop_nulls("value"), field)
+
+
+def _meetings(games: pl.DataFrame) -> pl.Series:
+    """Each game's number on its date, above that of any that either side has played that day. Nearly always 1."""
+    last: dict[tuple[int, str], int] = {}
+    numbers = []
+    for day, home, away in games.select(pl.col("date").to_physical(), "home", "away").rows():
+        numbers.append(1 + max(last.get((day, home), 0), last.get((day, away), 0)))
+        last[day, home] = last[day, away] = numbers[-1]
+    return pl.Series(numbers, dtype=pl.Int64)
 
 
 def _quotes(games: pl.DataFrame, request: Request) -> pl.DataFrame:
@@ -112,7 +121,7 @@ def _under_stored_keys(played: pl.DataFrame, request: Request) -> pl.DataFrame:
     if played.is_empty():
         return played
     # What lies outside the dates of this file has not vanished from it.
-    covered = day.is_between(played["observed_at"][0], played["observed_at"][-1] + timedelta(days=7), closed="right")
+    covered = day.is_between(played["observed_at"][0], played["observed_at"][-1] + timedelta(days=7))
     vanished = stored.filter(covered).join(played, on="entity", how="anti").with_columns(key_parts(pl.col("entity")))
     pairs = played.join(stored, on="entity", how="anti").join(vanished, on=RESULTS, suffix="_was")
     same_home, same_away = (pl.col(side) == pl.col(f"{side}_was") for side in ("home", "away"))

@@ -25,6 +25,11 @@ class GameSource(Source):
     def markets(self) -> frozenset[str]:
         return frozenset(records.ODDS)
 
+    @property
+    @abstractmethod
+    def local_zone(self) -> str:
+        """The zone of its dates and kickoff times."""
+
 
 class Publisher(GameSource):
     """A public archive, downloaded or read from a saved copy."""
@@ -45,6 +50,10 @@ class Publisher(GameSource):
     @property
     def is_revised(self) -> bool:
         return False
+
+    @property
+    def local_zone(self) -> str:
+        return self.zone
 
     def fingerprint(self) -> str | None:
         return digest_files(self.path) if self.path else None

@@ -1,0 +1,1 @@
+from tests.miner.games.bench import lab  # noqa: F401
