@@ -22,7 +22,7 @@ from miner.targets.protocol import Payoffs, Portrayal
 
 QUANTILES = 5
 POINTS_A_BLOCK = 120
-FLAT_T, STRONG_T = 1.0, 3.0
+FLAT_T, REVERSED_T, STRONG_T = 1.0, 2.0, 3.0
 
 Block = tuple[str, Payoffs, Portrayal]
 
@@ -142,8 +142,12 @@ def _sudden_changes(blocks: Sequence[Block]) -> Iterator[dict[str, Any]]:
     each = [(block, payoff_t(payoffs.excess())) for block, payoffs, _ in blocks if block != "forward"]
     for pair in pairwise(each):
         if min(t for _, t in pair) < FLAT_T and max(t for _, t in pair) >= STRONG_T:
-            words = " and ".join(f"{'flat' if t < FLAT_T else 'strong'} in {block} (t {t:.2f})" for block, t in pair)
+            words = " and ".join(f"{_strength(t)} in {block} (t {t:.2f})" for block, t in pair)
             yield {"section": pair[1][0], "label": "Unsteady", "text": f"the effect is {words}"}
+
+
+def _strength(t: float) -> str:
+    return "reversed" if t <= -REVERSED_T else "flat" if t < FLAT_T else "strong"
 
 
 def _figures(block: str, payoffs: Payoffs, portrayal: Portrayal) -> Iterator[dict[str, Any]]:
