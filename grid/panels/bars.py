@@ -110,12 +110,12 @@ class Bars:
         on_time = np.full(shape, np.nan) if vintages.height else np.broadcast_to(np.nan, shape)
         numbers, begin = {ticker: number for number, ticker in enumerate(self.tickers)}, 0
         late = [(np.empty(0, np.int64),) * 3 + (np.empty(0),)]
+        columns = [vintages[column].to_physical().to_numpy() for column in ("observed_at", "known_at", "value")]
         for size, ticker in vintages["entity"].rle().struct.unnest().rows():
-            rows, begin = vintages.slice(begin, size), begin + size
+            (times, known_at, values), begin = [column[begin : begin + size] for column in columns], begin + size
             if ticker not in numbers:
                 continue
-            times, known_at = (rows[column].to_physical().to_numpy() for column in ("observed_at", "known_at"))
-            bars, values = _places(self.starts, times), rows["value"].to_numpy()
+            bars = _places(self.starts, times)
             is_late = known_at > self.known_at[bars]
             prompt, tardy = (bars >= 0) & ~is_late, (bars >= 0) & is_late
             on_time[bars[prompt], numbers[ticker]] = values[prompt]
