@@ -73,7 +73,7 @@ class League:
         return self.versions(read, [*RESULTS, *lines]).drop_nulls(RESULTS)
 
     def latest(self, read: Read) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The played games as now corrected, and those with no result yet as last seen. `kickoff` is in microseconds."""
+        """The played games as corrected, and those with no result yet as last seen. `kickoff` is in microseconds."""
         games = self.versions(read, [*RESULTS, *BEFORE_PLAY])
         games = games.with_columns(pl.col("kickoff").cast(pl.Int64) * 10**6)
         played = games.drop_nulls(RESULTS)

@@ -79,7 +79,7 @@ def streak(values: Floats, days: Floats, n: int, first: int) -> Floats:
     """Wins in a row, or minus the losses. A draw or a push ends either."""
     sign, place = np.sign(values), np.arange(len(values))
     begin = np.maximum.accumulate(np.where(np.append(True, sign[1:] != sign[:-1]), place, _spell_start(days)))
-    return (sign * (place - begin + 1))[first:]
+    return (sign * (place - begin + 1.0))[first:]
 
 
 def _date(values: Floats, days: Floats, n: int, first: int) -> Floats:

@@ -109,7 +109,7 @@ def scrambled(games: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     errors += random.random(errors.shape)
     games = games.with_columns(margin=np.floor(spread + errors[0]), points=np.floor(total + errors[1]))
 
-    prices = {}
+    prices: dict[str, pl.Expr] = {}
     for market, centre, error in (("spread", spread, errors[0]), ("total", total, errors[1])):
         won, lost = _chances(centre, error, against_the_line=True)
         prices |= _priced(market, [won / (won + lost), lost / (won + lost)])

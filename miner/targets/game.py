@@ -103,12 +103,15 @@ class GameTarget:
         start, place = games["kickoff"].to_numpy(writable=True), np.arange(games.height)
 
         def leg(entity: pl.Expr, sign: int = 1) -> Leg:
-            names = games.select(entity).to_series()
-            return Leg(names.unique().sort().to_list(), names.rank("dense").cast(pl.Int64).to_numpy() - 1, sign)
+            return Leg(games.select(entity).to_series().to_list(), place, sign)
+
+        def team(names: pl.Series, sign: int) -> Leg:
+            teams = names.unique().sort()
+            return Leg(teams.to_list(), names.cast(pl.Enum(teams)).to_physical().cast(pl.Int64).to_numpy(), sign)
 
         signs = {"home": 1, "away": self._away_sign}
         legs = {
-            "team": [leg(pl.col(side), sign) for side, sign in signs.items()],
+            "team": [team(games[side], sign) for side, sign in signs.items()],
             "side": [leg(as_key("game", pl.lit(side)), sign) for side, sign in signs.items()],
             "game": [leg(pl.col("game"))],
             "id": [leg(pl.col("id"))],
@@ -203,7 +206,9 @@ class GameTarget:
         facts["Bets at an assumed -110"] = f"{bets.assumed[taken].sum():,}"
         for label, closing in (("Seasons at closing lines", 1), ("Seasons at earlier lines", 0)):
             facts[label] = _in_spans(self.games[taken].filter(closing=closing)["season"].drop_nulls().to_numpy())
-        return Portrayal(facts, {name: slip.weekly(each) for name, each in self._naive(slip.place).items()})
+        # The naive bettors take every game, so they are drawn staking as much in all as the rule did.
+        stake = slip.bets / max(len(slip.place), 1)
+        return Portrayal(facts, {name: stake * slip.weekly(each) for name, each in self._naive(slip.place).items()})
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
         """Games that are next for both sides, at the line last seen.

@@ -1,6 +1,6 @@
 """Reading the columns that every table of games has: the sides, the kickoff, the score and the prices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import time
 
 import polars as pl
@@ -8,7 +8,9 @@ import polars as pl
 from sources.games.records import names_in
 from sources.release import Clock
 from sources.source import UTC_TIME
-from sources.tables import DateOrder, DecimalMark, Table
+from sources.tables import DateOrder, Table
+
+Numbers = Callable[[Table, str], pl.Series]
 
 NOON = time(12)
 BOOK_BOUNDS = 0.95, 1.35
@@ -52,8 +54,8 @@ def _times_of_day(table: Table, column: str) -> pl.Series:
     return times
 
 
-def results(table: Table, home: str, away: str, decimal: DecimalMark | None = None) -> dict[str, pl.Series]:
-    scored, conceded = table.numbers(home, decimal=decimal), table.numbers(away, decimal=decimal)
+def results(table: Table, home: str, away: str, numbers: Numbers) -> dict[str, pl.Series]:
+    scored, conceded = numbers(table, home), numbers(table, away)
     for column, own, other in ((home, scored, conceded), (away, conceded, scored)):
         table.require(own.is_not_null() | other.is_null(), column, "is empty beside the other side's score; fill it in")
         table.require((own >= 0).fill_null(True), column, "is negative; leave the score of an unplayed game empty")

@@ -69,6 +69,9 @@ class GameFile(GameSource):
     def local_zone(self) -> str:
         return self.zone
 
+    def numbers(self, table: Table, column: str) -> pl.Series:
+        return table.numbers(column, decimal=self.decimal, missing=self.missing)
+
     def fingerprint(self) -> str:
         return digest_files(self.path)
 
@@ -77,7 +80,7 @@ class GameFile(GameSource):
         clock = self.time or table.find("time")
         games = columns.fixtures(table, self.date, clock, self.home, self.away, zone=self.zone, order=self.date_order)
         games = games.with_columns(
-            **columns.results(table, self.home_score, self.away_score, self.decimal),
+            **columns.results(table, self.home_score, self.away_score, self.numbers),
             **self._lines(table),
             **{field: odds for market in records.ODDS for field, odds in self._odds(table, market).items()},
             id=records.names_in(table, self.id) if self.id else pl.lit(""),
@@ -99,7 +102,7 @@ class GameFile(GameSource):
         named = ("spread", self.spread, 1), ("spread", self.handicap, -1), ("total_line", self.total_line, 1)
         for field, column, sign in named:
             if column:
-                line = table.numbers(column, decimal=self.decimal)
+                line = self.numbers(table, column)
                 table.require(columns.is_line(line) | line.is_null(), column, "is no line; they go in steps of 0.25")
                 lines[field] = sign * line + 0.0
         return lines
@@ -111,7 +114,7 @@ class GameFile(GameSource):
         odds = {}
         other = "decimal" if self.odds == "american" else "american"
         for field, column in (named := self._odds_fields(market)).items():
-            quoted = table.numbers(column, decimal=self.decimal)
+            quoted = self.numbers(table, column)
             odds[field] = columns.from_american(quoted) if self.odds == "american" else quoted
             problem = f'is not {self.odds} odds; mend it, or set odds = "{other}"'
             table.require((odds[field] > 1).fill_null(True), column, problem)

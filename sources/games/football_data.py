@@ -56,8 +56,8 @@ class FootballData(Publisher):
             table, "Date", table.find("Time"), "HomeTeam", "AwayTeam", zone=self.zone, order="day-first"
         )
         unplayed = dict.fromkeys(records.RESULTS, pl.lit(None, pl.Float64))
-        scores = columns.results(table, "FTHG", "FTAG") if table.find("FTHG", "FTR") else unplayed
-        closing, earlier = _prices(table, _CLOSING), _prices(table, _EARLIER)
+        scores = columns.results(table, "FTHG", "FTAG", self.numbers) if table.find("FTHG", "FTR") else unplayed
+        closing, earlier = _prices(table, _CLOSING, self.prices), _prices(table, _EARLIER, self.prices)
         # All of a game's markets are taken from one moment: a closing price must not inform a bet at an earlier one.
         closed = closing.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         prices = {field: closing[field].zip_with(closed, earlier[field]) for field in records.PRICES}
@@ -105,13 +105,13 @@ def _season_of(day: date) -> int:
     return day.year - (day.month < 7)
 
 
-def _prices(table: Table, books: Mapping[str, Sequence[Book]]) -> pl.DataFrame:
+def _prices(table: Table, books: Mapping[str, Sequence[Book]], read: columns.Numbers) -> pl.DataFrame:
     """For each game and market, the first book that is whole; failing that, a handicap that has no prices at all."""
     nothing = pl.repeat(None, table.height, dtype=pl.Float64, eager=True)
     found = dict.fromkeys(records.PRICES, nothing)
 
     def numbers(column: str) -> pl.Series:
-        return table.numbers(column) if table.find(column) else nothing
+        return read(table, column) if table.find(column) else nothing
 
     bare_line, priced = nothing, nothing.is_not_null()
     for market, choices in books.items():

@@ -26,12 +26,12 @@ class Nflverse(Publisher):
 
     def games(self, table: Table) -> pl.DataFrame:
         figures = {"id": records.names_in(table, "game_id"), "season": table.numbers("season")}
-        figures |= columns.results(table, "home_score", "away_score")
+        figures |= columns.results(table, "home_score", "away_score", self.numbers)
         for field, column in _LINES.items():
-            line = table.numbers(column)
+            line = self.prices(table, column)
             figures[field] = columns.only_where(columns.is_line(line), line)
         for market, names in _ODDS.items():
-            odds = [columns.from_american(table.numbers(name)) for name in names]
+            odds = [columns.from_american(self.prices(table, name)) for name in names]
             whole = columns.is_book(odds)
             figures |= {
                 field: columns.only_where(whole, o) for field, o in zip(records.ODDS[market], odds, strict=False)

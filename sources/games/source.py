@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from sources.errors import InputError
-from sources.games import records
+from sources.games import columns, records
 from sources.service import Service
 from sources.source import Batch, Request, Source, StudyPath
 from sources.tables import Table, digest_files, parse_table, read_table
@@ -21,6 +21,8 @@ class GameSource(Source):
     franchises: ClassVar[Mapping[str, str]] = {}
     """Old names of teams, and what they are called now."""
 
+    missing: tuple[float | str, ...] = ()
+
     @property
     def markets(self) -> frozenset[str]:
         return frozenset(records.ODDS)
@@ -29,6 +31,9 @@ class GameSource(Source):
     @abstractmethod
     def local_zone(self) -> str:
         """The zone of its dates and kickoff times."""
+
+    def numbers(self, table: Table, column: str) -> pl.Series:
+        return table.numbers(column, missing=self.missing)
 
 
 class Publisher(GameSource):
@@ -57,6 +62,13 @@ class Publisher(GameSource):
 
     def fingerprint(self) -> str | None:
         return digest_files(self.path) if self.path else None
+
+    def prices(self, table: Table, column: str) -> pl.Series:
+        """Nobody can mend a download, so there a garbled line or price is missing, and its season is not lost."""
+        if self.path:
+            return self.numbers(table, column)
+        prices = table.text(column).cast(pl.Float64, strict=False)
+        return columns.only_where(prices.is_finite(), prices)
 
     @abstractmethod
     def games(self, table: Table) -> pl.DataFrame: ...

@@ -108,8 +108,8 @@ def test_a_slip_stakes_one_unit_a_game_and_is_summed_by_week(slip):
         "Seasons at closing lines": "none",
         "Seasons at earlier lines": "2020",
     }
-    assert shown.curves["always-home"] == pytest.approx([1.2, -1, 1.8])
-    assert shown.curves["always-favourite"] == pytest.approx([1.2, 100 / 110, -0.1])
+    assert shown.curves["always-home"] * 6 / 5 == pytest.approx([1.2, -1, 1.8])
+    assert shown.curves["always-favourite"] * 6 / 5 == pytest.approx([1.2, 100 / 110, -0.1])
     home, favourite, chance = target.baselines(rows, signal, payoffs, 0.05)
     on_stake = (0.2 + 100 / 110) / 5
     assert (home.value, favourite.value) == pytest.approx((on_stake - 2 / 6, on_stake - (1.1 + 100 / 110) / 6))

@@ -106,6 +106,19 @@ def test_a_bad_reply_loses_nothing(lab, night, services, source, reply):
 
 
 @pytest.mark.parametrize("source", SOURCES)
+def test_a_garbled_price_loses_only_its_own_bet(lab, night, services, source):
+    def garble(reply):
+        cells = pl.read_csv(reply.body, infer_schema=False)
+        odds = pl.col("^(AvgH|home_moneyline)$")
+        return Response(cells.with_columns(pl.when(pl.row_index() > 0).then(odds).fill_null("#")).write_csv().encode())
+
+    services.fail(source, garble, times=1)
+    assert night(source, utc(2005, 3, 1), since=date(2002, 8, 1)).error is None
+    played = lab.stored().played
+    assert (played["home_odds"].null_count(), played["spread"].null_count(), played.height) == (1, 0, GAMES.height)
+
+
+@pytest.mark.parametrize("source", SOURCES)
 def test_since_leaves_out_earlier_seasons(lab, night, source):
     night(source, utc(2005, 3, 1), since=date(2003, 11, 1))
     assert lab.stored().played["season"].unique().sort().to_list() == [2003, 2004]

@@ -141,6 +141,14 @@ def test_a_bad_row_is_named(lab, row, words):
         lab.saved(f"{HEADER}2020-09-12,19:30,A,B,1,0,1,1.9,1.9\n{row}\n", "file", **KEYS).ingest()
 
 
+def test_a_users_own_word_for_no_line(lab):
+    lab.saved(f"{HEADER}2020-09-12,19:30,A,B,1,0,OFF,1.9,1.9\n", "file", **KEYS)
+    with pytest.raises(InputError, match="missing"):
+        lab.ingest()
+    lab.keys["missing"] = ["OFF"]
+    assert stored(lab).played.select("margin", "spread").row(0) == (1, None)
+
+
 def test_a_line_with_the_wrong_sign_is_refused(lab):
     with pytest.raises(InputError, match="name it with `spread` in place of `handicap`"):
         lab.saved(league().write_csv(), "file", handicap="spread").ingest()
