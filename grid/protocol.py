@@ -11,7 +11,7 @@ NotNegative = Annotated[float, Field(ge=0)]
 
 _STRICTER_WHEN_HIGHER = (
     *("min_rows", "min_trades", "min_dev_t", "confounder_t", "holdout_share", "holdout_t", "retire_at", "lift_at"),
-    *("validate_t", "undecided_fails", "read_together"),
+    *("validate_t", "undecided_fails", "read_together", "min_attrition"),
 )
 _STRICTER_WHEN_LOWER = (
     *("q", "hac_p", "leave_one_out_p", "random_timing_p", "max_sharpe", "variant_correlation", "holdout_q"),
@@ -33,6 +33,8 @@ class Protocol(Model):
     random_timing_p: Probability = 0.05
     max_sharpe: Annotated[float, Field(gt=0)] = 2.5
     max_rho: Annotated[float, Field(gt=0, le=1)] = 1.0
+    min_attrition: Annotated[float, Field(ge=0, lt=1)] = 0.02
+    """The share of a panel's names that must leave each year. Real markets lose more, and today's list loses none."""
     variant_correlation: Probability = 0.7
 
     validate_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0

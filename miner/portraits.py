@@ -22,7 +22,8 @@ from miner.targets.protocol import Payoffs, Portrayal
 
 QUANTILES = 5
 POINTS_A_BLOCK = 120
-FLAT_T, REVERSED_T, STRONG_T = 1.0, 2.0, 3.0
+FLAT_T, CLEAR_T, STRONG_T = 1.0, 2.0, 3.0
+FADED_SHARE = 1 / 3
 
 Block = tuple[str, Payoffs, Portrayal]
 
@@ -139,15 +140,15 @@ def _quantiles(sample: Sample) -> Iterator[dict[str, Any]]:
 def _sudden_changes(blocks: Sequence[Block]) -> Iterator[dict[str, Any]]:
     """An effect that is flat in one block and strong in its neighbour is more often a regime than an edge."""
     # The forward block is flat for as long as it is short.
-    each = [(block, payoff_t(payoffs.excess())) for block, payoffs, _ in blocks if block != "forward"]
+    each = [(block, payoffs.excess()) for block, payoffs, _ in blocks if block != "forward"]
     for pair in pairwise(each):
-        if min(t for _, t in pair) < FLAT_T and max(t for _, t in pair) >= STRONG_T:
-            words = " and ".join(f"{_strength(t)} in {block} (t {t:.2f})" for block, t in pair)
+        weak, strong = sorted((excess for _, excess in pair), key=payoff_t)
+        t = payoff_t(weak)
+        has_faded = t < CLEAR_T and weak.mean() < FADED_SHARE * strong.mean()
+        if payoff_t(strong) >= STRONG_T and (t < FLAT_T or has_faded):
+            state = "reversed" if t <= -CLEAR_T else "flat"
+            words = " and ".join(f"{state if e is weak else 'strong'} in {b} (t {payoff_t(e):.2f})" for b, e in pair)
             yield {"section": pair[1][0], "label": "Unsteady", "text": f"the effect is {words}"}
-
-
-def _strength(t: float) -> str:
-    return "reversed" if t <= -REVERSED_T else "flat" if t < FLAT_T else "strong"
 
 
 def _figures(block: str, payoffs: Payoffs, portrayal: Portrayal) -> Iterator[dict[str, Any]]:

@@ -52,8 +52,9 @@ class World:
             replace(feed, source=Recording.of(data[feed.name]), timing=replace(feed.timing, first_seen=False))
             for feed in layout.feeds
         ]
-        # A target that waits for a read by hand could never be graded here.
-        targets = [replace(t, protocol=t.protocol.model_copy(update={"holdout": "auto"})) for t in layout.targets]
+        # A target that waits for a read by hand could never be graded here, nor a panel that question 17 blocks.
+        unblocked = {"holdout": "auto", "min_attrition": 0.0}
+        targets = [replace(t, protocol=t.protocol.model_copy(update=unblocked)) for t in layout.targets]
         return cls("calibration", replace(layout, feeds=feeds, targets=targets), planted)
 
     @contextmanager

@@ -29,8 +29,6 @@ from miner.targets.protocol import (
 from miner.targets.universe import Universe
 from sources.errors import InputError
 
-LEAST_ATTRITION = 0.02
-"""The share of names that must stop trading each year. Real markets lose more, and a list drawn up today loses none."""
 WEEK = 7 * DAY
 
 
@@ -132,9 +130,9 @@ class PanelTarget:
         left = int((last < len(traded) - GAP_DAYS * self.definition.per_day).sum())
         rate = left * YEAR / max(float((universe.starts[last] - universe.starts[first]).astype(np.float64).sum()), 1)
         words = f"{left:,} of {ever.sum():,} names ever leave, {rate:.1%} a year"
-        if rate < LEAST_ATTRITION:
-            words += f"; under {LEAST_ATTRITION:.0%}, the panel looks chosen from today's list"
-        return Survivorship(rate, LEAST_ATTRITION, rate >= LEAST_ATTRITION, words)
+        if rate < (least := self.definition.protocol.min_attrition):
+            words += f"; under {least * 100:g}%, the panel looks chosen from today's list"
+        return Survivorship(rate, least, rate >= least, words)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         return self._book(rows, signal).portrayal(payoffs.per_year)

@@ -62,8 +62,9 @@ def test_a_factor_that_lives_only_in_validate_is_not_robust(tmp_path):
 def test_an_effect_that_is_gone_in_the_holdout_has_failed(tmp_path):
     lab = PanelLab(tmp_path).with_factor(edge(explore=STRONG, validate=STRONG))
     read_holdout(lab.path, lab.finding()["finding_id"], "It holds.", home=lab.home)
-    found = lab.finding()
+    found = lab.finding(presentation=True)
     assert found["grade"] == "failed" and found["holdout_t"] < 2
+    assert "flat in holdout" in lab.details(found)["holdout", "Unsteady"]
 
 
 def test_an_effect_that_is_flat_in_one_block_and_strong_in_the_next_is_flagged(tmp_path):
@@ -203,7 +204,7 @@ def test_hourly_bars_and_funding(tmp_path):
 
 
 def test_calibration_destroys_a_real_factor_and_finds_a_planted_one(tmp_path):
-    lab = PanelLab(tmp_path, days=1500).with_factor()
+    lab = PanelLab(tmp_path, days=1500, churn=False).with_factor()
     worlds = OwnData(lab.load(), lab.workspace)
     assert not mine_once(worlds.draw(np.random.default_rng(0), 0.0)).promising_or_better
     assert mine_once(worlds.draw(np.random.default_rng(0), worlds.edge_sizes[-1])).planted_robust == 1
