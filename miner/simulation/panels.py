@@ -20,6 +20,9 @@ from sources.store import KEY, VINTAGES, latest
 EDGE_SIZES = (0.02, 0.04, 0.06, 0.08, 0.10)
 EDGE_UNIT = "daily deviations of a name's relative return added each day, per deviation of the feature's rank"
 MIN_COVERAGE = 0.8
+LARGEST_MOVE = 0.9
+"""Simple returns are flipped, so that their mean is 0; in logarithms, a crash of 99.9% would become a gain of 1,000
+times. A rise of over 100% has no mirror image, so both tails are clipped."""
 _PRICES = ("close", "open", "high", "low")
 
 
@@ -74,14 +77,14 @@ class PanelScrambler:
 
 
 def _moves(fields: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """Each price as a log ratio to the close before, or on a name's first bar to its own `base`."""
+    """Each price as a simple return from the close before, or on a name's first bar to its own `base`."""
     first_out = fields["close"].select(*KEY, pl.col("known_at").min().over(KEY), close="value")
     bars = latest(first_out)
     for field in _PRICES[1:]:
         if field in fields:
             bars = bars.join(latest(fields[field]).select(*KEY, **{field: "value"}), KEY, "left", maintain_order="left")
     before = pl.col("close").shift().over("entity").fill_null(pl.col("close"))
-    ratios = [(pl.col(field) / before).log() for field in _PRICES if field in bars]
+    ratios = [(pl.col(field) / before - 1).clip(-LARGEST_MOVE, LARGEST_MOVE) for field in _PRICES if field in bars]
     return bars.with_columns(*ratios, base=pl.col("close").first().over("entity"))
 
 
@@ -98,6 +101,7 @@ def _flipped(moves: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
 
 def _prices(moves: pl.DataFrame, drift: Floats | float) -> dict[str, pl.DataFrame]:
     """`drift` is earned between each bar's open and its close."""
+    moves = moves.with_columns(pl.col(field).log1p() for field in _PRICES if field in moves)
     moves = moves.with_columns(close=pl.col("close") + drift)
     before = (pl.col("close").cum_sum() - pl.col("close")).over("entity")
     reached = {"high": pl.max_horizontal("high", "close"), "low": pl.min_horizontal("low", "close")}

@@ -234,3 +234,12 @@ def luna_rows(study, workspace):
     rows = target.rows(1)
     rows = rows[rows.place == target.universe.tickers.index("LUNA/USDT")]
     return pl.DataFrame({"start": rows.start.astype("datetime64[us]"), "outcome": rows.outcome})
+
+
+def test_scrambling_turns_no_crash_into_a_fortune(tmp_path):
+    lab = PanelLab(tmp_path, names=15, days=200, churn=False)
+    lab.panel.returns[40:140:10, 5] = -0.99
+    worlds = OwnData(lab.bars(x=lab.factor()).load(), lab.workspace)
+    closes = next(worlds.draw(np.random.default_rng(0), 0.0).layout.feeds[0].source.fetch(None)).rows
+    moves = closes.filter(entity="N005")["value"].pct_change()
+    assert (moves.min(), moves.max()) == pytest.approx((-0.9, 0.9))
