@@ -139,7 +139,8 @@ def test_a_corrected_score_counts_from_its_correction(lab, tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_known_from_a_time_on_changes_a_feature_up_to_it(lab, seed):
     """With results that come late or are corrected, and with the later news changed or taken away."""
-    random, games = np.random.default_rng(seed), league(seed)
+    random, games = np.random.default_rng(seed), league(seed, seasons=4)
+    games = games.filter(random.random(games.height) < 0.7)  # so that sides differ in their rest
     lab.nfl(games).tipped(games)
     by_team = games.select("date", team="home", value="tip")
     held = stored(lab.own("rating", by_team, team="team", delay_days=1, transforms=["level", "zscore:3"]))
