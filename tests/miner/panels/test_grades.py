@@ -243,3 +243,10 @@ def test_scrambling_turns_no_crash_into_a_fortune(tmp_path):
     closes = next(worlds.draw(np.random.default_rng(0), 0.0).layout.feeds[0].source.fetch(None)).rows
     moves = closes.filter(entity="N005")["value"].pct_change()
     assert (moves.min(), moves.max()) == pytest.approx((-0.9, 0.9))
+
+
+def test_a_study_of_prices_can_take_the_same_protocol(lab):
+    settings = {"validate_share": 0.2, "holdout_share": 0.2, "undecided_fails": True, "read_together": True}
+    found = lab.with_edge(days=6500).protocol(**settings).finding(presentation=True)
+    assert found["grade"] == "robust" and count_trials(lab.workspace.ledger).validations == 4
+    assert {"explore", "validate", "holdout"} <= set(lab.results.table("details")["section"])
