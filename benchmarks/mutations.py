@@ -22,7 +22,8 @@ MUTATIONS = [
     ("as-of join admits equal times", "grid/windows.py", "+ 1], times[lag, row]", "+ 1], times[lag, row] + 1", TIMELINE),
     ("stale features live on", "grid/windows.py", " and time <= expires_at[low - 1]", "", TIMELINE),
     ("revisions reach back", "grid/timeline.py", "[0, *revising_entries, len(last_row)]", "[0, len(last_row)]", TIMELINE),
-    ("lag ignored", "miner/features.py", "rows.start - lag * DAY", "rows.start", PIPELINE),
+    ("lag ignored by the screen", "miner/screen.py", "rows.start - DAY *", "rows.start - 0 *", PIPELINE),
+    ("lag ignored by the gauntlet", "miner/features.py", "rows.start[None] - lag * DAY", "rows.start[None]", PIPELINE),
     ("as-of ignored by the store", "sources/store.py", 'wanted &= pl.col("known_at") <= as_of', "pass", PIPELINE),
     ("delay ignored", "sources/release.py", "days=self.delay_days or 0", "days=0", "sources/test_vintages.py"),
     ("development reaches the cut", "miner/targets/price.py", "searchsorted(self.struck, time))", 'searchsorted(self.struck, time, "right"))', PIPELINE),
@@ -55,21 +56,27 @@ MUTATIONS = [
 ]  # fmt: skip
 
 
+def outcome(copy, *tests):
+    """pytest's exit code: 0 if all pass, 1 if one fails."""
+    command = [sys.executable, "-m", "pytest", "-x", "-q", *(f"tests/{each}" for each in tests)]
+    # Python would take a file changed within the second for its cached self.
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run(command, cwd=copy, env=variables, capture_output=True, check=False).returncode
+
+
 def main(words):
+    stale = [name for name, path, right, *_ in MUTATIONS if (ROOT / path).read_text().count(right) != 1]
+    assert not stale, f"the code has changed under {stale}"
+    chosen = [each for each in MUTATIONS if not words or any(word in each[0] for word in words)]
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "checkout"
         shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "data"))
-        for name, path, right, wrong, tests in MUTATIONS:
-            if words and not any(word in name for word in words):
-                continue
+        assert outcome(copy, *{tests for *_, tests in chosen}) == 0, "the tests fail with nothing broken"
+        for name, path, right, wrong, tests in chosen:
             source = (copy / path).read_text()
-            assert source.count(right) == 1, f"{name}: {path} has changed"
             (copy / path).write_text(source.replace(right, wrong))
-            command = [sys.executable, "-m", "pytest", "-x", "-q", f"tests/{tests}"]
-            # Python would take a file changed within the second for its cached self.
-            variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-            noticed = subprocess.run(command, cwd=copy, env=variables, capture_output=True, check=False).returncode == 1
+            noticed = outcome(copy, tests) == 1
             (copy / path).write_text(source)
             missed += not noticed
             print("noticed" if noticed else "MISSED ", name, flush=True)

@@ -61,7 +61,7 @@ def rank_into(
         distinct = 0
         for word in range(len(bitmap)):
             below[word] = distinct
-            distinct += np.int64(_count_bits(bitmap[word]))
+            distinct += int(np.int64(_count_bits(bitmap[word])))
         for row in range(n):
             code = np.uint64(codes[row])
             codes[row] = below[code >> six] + _count_bits(bitmap[code >> six] & ((one << (code & low_bits)) - one))
@@ -115,7 +115,7 @@ def ranks_among(ordered: Floats, values: Floats) -> Floats:
         for row in range(len(values)):
             below[row] += half * np.uint32(ahead[below[row]] < values[row])
             not_above[row] += half * np.uint32(ahead[not_above[row]] <= values[row])
-        span -= half
+        span -= int(np.int64(half))
     ranks = np.empty(len(values))
     for row in range(len(values)):
         ranks[row] = np.nan if np.isnan(values[row]) else np.float64(below[row] + not_above[row]) - len(ordered)
