@@ -86,15 +86,24 @@ def _date(values: Floats, days: Floats, n: int, first: int) -> Floats:
     return days[first:]
 
 
+def _of_one_team(games: pl.DataFrame, transforms: Sequence[Transform]) -> Timeline:
+    """Its expiry is left to the caller. Nearly every team's results came once each and in turn, which is one pass."""
+    order, known_at, values = (games[name].to_numpy() for name in ("observed_at", "known_at", "value"))
+    if (np.diff(order) == 0).any() or (np.diff(known_at) <= 0).any():
+        return timeline_of(games.with_columns(pl.col("observed_at", "known_at").cast(UTC_TIME)), transforms)
+    figures = np.array([transform.bound()(values, order / DAY, 0) for transform in transforms])
+    return Timeline(known_at, known_at, figures, np.array([0, len(known_at)]))
+
+
 def of_teams(
     results: pl.DataFrame, figure: pl.Expr, arithmetic: Callable[[Floats, Floats, int, int], Floats], ns: Sequence[int]
 ) -> Timeline:
     """`figure` is what a game counts for a team. Games in which it is null are passed over."""
-    vintages = by_side(results).select(
-        "team", pl.col("known_at").cast(UTC_TIME), observed_at=pl.col("order").cast(UTC_TIME), value=figure
-    )
+    games = by_side(results).select("team", "known_at", observed_at="order", value=figure).drop_nulls("value")
+    teams = games.sort("team", "observed_at", "known_at", maintain_order=True).partition_by("team", as_dict=True)
     transforms = [Transform("", Recipe(_date, None)), *(Transform("", Recipe(arithmetic, None), n) for n in ns)]
-    timeline = each_team(vintages.drop_nulls("value"), transforms)
+    parts = {str(team): _of_one_team(rows, transforms) for (team,), rows in teams.items()}
+    timeline = Timeline.stacked(parts, "team", len(transforms))
     last_played = timeline.values[0].astype(np.int64) * DAY
     return replace(timeline, values=timeline.values[1:], expires_at=expiry(results, last_played))
 
