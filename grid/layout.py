@@ -4,7 +4,7 @@ import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime, time
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -37,6 +37,10 @@ class FeatureSeries(ABC):
     @abstractmethod
     def timeline(self, read: Read) -> "Timeline": ...
 
+    def unmatched(self, read: Read) -> list[str]:
+        """The teams, games or names in a user's file that the target does not have, so that no row reads them."""
+        return []
+
 
 @dataclass(frozen=True, kw_only=True)
 class TargetDefinition:
@@ -55,6 +59,11 @@ class TargetDefinition:
     """`untradable` or `baseline_only`: real, perhaps, but no edge."""
     strictness: Mapping[str, float] = field(default_factory=dict)
     """Settings such as costs, as numbers that are higher when they are stricter."""
+
+    @property
+    def begins(self) -> datetime:
+        """No row of its sample is dated before this."""
+        return datetime.combine(self.start or date.min, time(), UTC)
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,7 @@ class Series(Timed):
             return given
         if "source" not in given:
             raise ValueError('`source` is missing; for a file of your own, write source = "file"')
-        kind = source_named(str(given["source"]))
-        for key in given.keys() - cls.allowed_keys() - kind.allowed_keys():
-            raise ValueError(f"unknown key {key!r}; {suggestion(key, cls.allowed_keys() | kind.allowed_keys())}")
-        own = {key: value for key, value in given.items() if key in cls.allowed_keys()}
-        theirs = {key: value for key, value in given.items() if key not in own}
-        return own | {"source": kind.model_validate(theirs, context=info.context)}
+        return cls.with_source(source_named(str(given["source"])), given, info)
 
     @model_validator(mode="after")
     def _family_and_transforms_go_together(self) -> Self:

@@ -11,6 +11,8 @@ from sources.fetching import Feed
 from sources.ingest import Arrival, Ingest
 from sources.model import suggestion
 
+NAMES_SHOWN = 5
+
 
 def ingest(
     study: LaidOut,
@@ -38,7 +40,18 @@ def ingest(
         if corrections:
             workspace.ledger.append(CORRECTIONS, CORRECTIONS.frame(corrections))
         pending.commit()
+        _note_unmatched(study, workspace, pending)
     return pending.arrivals
+
+
+def _note_unmatched(study: LaidOut, workspace: Workspace, pending: Ingest) -> None:
+    held, grown = pending.catalog.of_study(study.name), {a.name: a for a in pending.arrivals if a.added}
+    for feature in (feature for feature in study.layout.features if feature.feed in grown):
+        if names := feature.unmatched(lambda feed, field: workspace.store.vintages(held[feed], field)):
+            grown[feature.feed].notes.append(
+                f"{len(names):,} of its keys match no team, game or name that is tested, so their rows are not read: "
+                f"{', '.join(map(repr, names[:NAMES_SHOWN]))}{' and more' * (len(names) > NAMES_SHOWN)}"
+            )
 
 
 def check_local_files(study: LaidOut, workspace: Workspace, restate: Collection[str] = ()) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -21,6 +21,16 @@ class Model(BaseModel):
     @classmethod
     def allowed_keys(cls) -> set[str]:
         return {field.alias or name for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def with_source(cls, kind: "type[Model]", given: dict[str, Any], info: ValidationInfo, **fixed: Any) -> Any:
+        """For a table whose keys are partly its source's: its own, and a `source` made from the rest."""
+        own_keys, known = cls.allowed_keys(), (cls.allowed_keys() | kind.allowed_keys()) - fixed.keys()
+        for key in given.keys() - known:
+            raise ValueError(f"unknown key {key!r}; {suggestion(key, known)}")
+        theirs = {key: value for key, value in given.items() if key not in own_keys}
+        own = {key: value for key, value in given.items() if key in own_keys}
+        return own | {"source": kind.model_validate(theirs | fixed, context=info.context)}
 
     @model_validator(mode="before")
     @classmethod

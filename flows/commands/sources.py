@@ -20,9 +20,9 @@ def check(
     """Ask each source for its last few weeks, and say which answer as expected. Exits 1 if any does not."""
     from flows.terminal import say
     from sources.model import suggestion
-    from sources.public.check import check_sources, public_adapters
+    from sources.public.check import check_sources, checkable_sources
 
-    known = public_adapters()
+    known = checkable_sources()
     for name in set(names or ()) - known.keys():
         raise InputError(f"there is no public source {name!r}; {suggestion(name, known)}")
     width, results = max(map(len, known)), Counter[str]()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from grid.games.history import DAY, League, book_sum
+from grid.games.history import DAY, League, book_sum, by_side
 from grid.layout import FeatureSeries, Read
 from grid.transforms import Transform
 from sources.games.records import LINES, ODDS, PRICES, SEPARATOR, as_key
@@ -110,17 +110,28 @@ class OwnFeature(FeatureSeries):
     def timeline(self, read: Read) -> "Timeline":
         from grid.games import timelines
 
-        vintages, entity = read(self.feed, "value"), pl.col("entity")
+        vintages = read(self.feed, "value")
         if not self.has_clock:
             # A date ends in UTC before that evening's games begin in America, and the value may be their result.
             wait = pl.when(pl.col("basis") == "rule").then(pl.duration(hours=12)).otherwise(pl.duration(hours=0))
             vintages = vintages.with_columns(pl.col("known_at") + wait)
         if self.keyed_by == "team":
-            return timelines.each_team(vintages.with_columns(team=self.league.present_name(entity)), self.recipes)
-        if self.keyed_by == "pairing":
-            day, home, away = (entity.str.split(SEPARATOR).list.get(place) for place in range(3))
-            entity = as_key(day, self.league.present_name(home), self.league.present_name(away))
+            return timelines.each_team(vintages.with_columns(team=self._key), self.recipes)
         known_at, observed_at = (pl.col(name).dt.epoch("us") for name in ("known_at", "observed_at"))
         expires_at = pl.max_horizontal(known_at, observed_at) + GAME_VALUE_LIFE
-        entries = vintages.select("value", entity=entity, known_at=known_at, expires_at=expires_at)
+        entries = vintages.select("value", entity=self._key, known_at=known_at, expires_at=expires_at)
         return timelines.timeline_from(entries, self.keyed_by, [pl.col("value")])
+
+    @property
+    def _key(self) -> pl.Expr:
+        """A stored row's entity, under the teams' present names."""
+        entity, present = pl.col("entity"), self.league.present_name
+        if self.keyed_by == "pairing":
+            day, home, away = (entity.str.split(SEPARATOR).list.get(place) for place in range(3))
+            return as_key(day, present(home), present(away))
+        return present(entity) if self.keyed_by == "team" else entity
+
+    def unmatched(self, read: Read) -> list[str]:
+        keys = {"team": pl.col("team"), "id": pl.col("id"), "pairing": as_key("date", "home", "away")}
+        known = by_side(self.league.versions(read, ["kickoff"])).select(keys[self.keyed_by]).to_series()
+        return sorted(set(read(self.feed, "value").filter(~self._key.is_in(known.implode()))["entity"]))

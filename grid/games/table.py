@@ -19,7 +19,6 @@ from sources.games.records import ODDS
 from sources.games.registry import GAME_SOURCES
 from sources.games.source import GameSource
 from sources.model import Model, suggestion
-from sources.source import Source
 
 DEFAULT_LAGS = (0, 3)
 
@@ -29,18 +28,6 @@ class GameDefinition(TargetDefinition):
     """Its `key` is one of `TARGETS`."""
 
     league: League
-
-
-def _with_source(
-    table: type[Model], kind: type[Source], given: dict[str, Any], info: ValidationInfo, **more: Any
-) -> Any:
-    """The table's own keys, and a source made from the rest."""
-    own_keys, known = table.allowed_keys(), (table.allowed_keys() | kind.allowed_keys()) - more.keys()
-    for key in given.keys() - known:
-        raise ValueError(f"unknown key {key!r}; {suggestion(key, known)}")
-    theirs = {key: value for key, value in given.items() if key not in own_keys}
-    own = {key: value for key, value in given.items() if key in own_keys}
-    return own | {"source": kind.model_validate(theirs | more, context=info.context)}
 
 
 class Feature(Timed):
@@ -56,7 +43,7 @@ class Feature(Timed):
         # A clock says when a game's value is out. A team's weekly figure needs a delay, as any sparse series does.
         clocked = "clock" in given and "team" not in given
         is_timed = clocked or given.get("first_seen") is True or ("delay_days" in given and "team" in given)
-        return _with_source(cls, FeatureFile, given, info, is_timed=is_timed)
+        return cls.with_source(FeatureFile, given, info, is_timed=is_timed)
 
     @model_validator(mode="after")
     def _only_teams_have_a_past(self) -> Self:
@@ -83,7 +70,7 @@ class Games(Model):
         if (name := str(given.get("source", ""))) not in GAME_SOURCES:
             problem = f"unknown source {name!r}" if name else "`source` is missing"
             raise ValueError(f"{problem}; {suggestion(name, GAME_SOURCES)}")
-        return _with_source(cls, GAME_SOURCES[name], given, info)
+        return cls.with_source(GAME_SOURCES[name], given, info)
 
     @model_validator(mode="after")
     def _asks_for_what_there_is(self) -> Self:

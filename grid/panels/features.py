@@ -77,6 +77,8 @@ class ColumnFeature(FeatureSeries):
     """A column of the user's, transformed name by name as any series is."""
 
     recipes: tuple[Transform, ...]
+    panel: str
+    """The feed of its panel's bars."""
 
     def timeline(self, read: Read) -> "Timeline":
         from grid.timeline import Timeline, timeline_of
@@ -84,3 +86,7 @@ class ColumnFeature(FeatureSeries):
         names = read(self.feed, "value").partition_by("entity", maintain_order=True)
         each = {rows["entity"][0]: timeline_of(rows, self.recipes) for rows in names}
         return Timeline.stacked(each, KEYED_BY, len(self.recipes))
+
+    def unmatched(self, read: Read) -> list[str]:
+        own, known = read(self.feed, "value")["entity"].unique(), read(self.panel, "close")["entity"].unique()
+        return sorted(set(own) - set(known))

@@ -108,14 +108,9 @@ class Panel(Model):
             return given
         if (named := str(given.get("source", ""))) not in _SOURCES:
             raise ValueError('a panel needs source = "file" or source = "binance"')
-        kind = resolve_name(_SOURCES[named])
-        for key in given.keys() - cls.allowed_keys() - kind.allowed_keys():
-            raise ValueError(f"unknown key {key!r}; {suggestion(key, cls.allowed_keys() | kind.allowed_keys())}")
-        own = {key: value for key, value in given.items() if key in cls.allowed_keys()}
-        theirs = {key: value for key, value in given.items() if key not in own}
-        if isinstance(spans := own.get("horizons"), list) and any(_hours(_valid_span(span)) % 24 for span in spans):
-            theirs.setdefault("bar", "1h")
-        return own | {"source": kind.model_validate(theirs, context=info.context)}
+        if isinstance(spans := given.get("horizons"), list) and any(_hours(_valid_span(span)) % 24 for span in spans):
+            given = {"bar": "1h"} | given
+        return cls.with_source(resolve_name(_SOURCES[named]), given, info)
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
@@ -156,6 +151,7 @@ def _lay_out(name: str, panel: Panel, protocol: Protocol) -> Layout:
                 transforms={recipe.name: recipe.identity for recipe in recipes},
                 revised=panel.revised if column.revised is None else column.revised,
                 recipes=recipes,
+                panel=name,
             )
         )
     return Layout(feeds, features, [target], {name: features})

@@ -11,15 +11,15 @@ from scipy.special import ndtri
 from grid.games.features import PAST_SCORES
 from grid.games.history import book_sum, week_start
 from grid.games.table import GameDefinition
-from grid.layout import Layout, Read, TargetDefinition
+from grid.layout import Layout, TargetDefinition
 from miner.features import Feature
-from miner.simulation.worlds import Data, Planted
+from miner.simulation.worlds import Data, Planted, reader
 from miner.stats.arrays import Floats
 from miner.stats.ranks import centred_ranks, dense_codes
 from miner.targets.game import GameTarget
 from miner.targets.settlement import RESULT, shares
 from sources.games.records import BEFORE_PLAY, LINES, ODDS, RESULTS
-from sources.store import VINTAGES, latest
+from sources.store import latest
 
 RAREST = 0.005
 """No result is priced as less likely than this."""
@@ -85,12 +85,6 @@ class GameScrambler:
                 moved = np.floor(4 * (line - error) + random.random(len(line))) / 4
                 return (series.name, definition.name), target.games.select("entity", **{field: moved})
         return None
-
-
-def reader(data: Data) -> Read:
-    """A league with no such market has no such field."""
-    nothing = VINTAGES.frame().select("entity", "observed_at", "known_at", "value", "basis")
-    return lambda feed, field: data[feed].get(field, nothing)
 
 
 def scrambled(games: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:

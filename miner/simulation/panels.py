@@ -12,10 +12,10 @@ from grid.panels.table import PanelDefinition
 from grid.timeline import microseconds
 from miner.features import Feature
 from miner.rule import Rule
-from miner.simulation.worlds import Data, Planted
+from miner.simulation.worlds import Data, Planted, reader
 from miner.stats.arrays import Floats
 from miner.targets.panel import PanelTarget
-from sources.store import KEY, VINTAGES, latest
+from sources.store import KEY, latest
 
 EDGE_SIZES = (0.02, 0.04, 0.06, 0.08, 0.10)
 EDGE_UNIT = "daily deviations of a name's relative return added each day, per deviation of the feature's rank"
@@ -55,10 +55,7 @@ class PanelScrambler:
         self, random: np.random.Generator, panel: PanelDefinition, data: Data, moves: pl.DataFrame
     ) -> tuple[str, Floats] | None:
         """For each bar of `moves`, a random feature's rank at the last rebalance, with variance 1."""
-
-        def read(feed: str, field: str) -> pl.DataFrame:
-            return data[feed].get(field, VINTAGES.frame())
-
+        read = reader(data)
         target = PanelTarget.build(panel, read)
         rows, universe = target.rows(panel.horizons[0]), target.universe
         pool = [feature for feature in self._layout.pairs[panel.name] if not feature.made_of & target.cost_inputs]

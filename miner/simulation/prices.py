@@ -10,7 +10,7 @@ from grid.layout import Layout, TargetDefinition
 from grid.series import PriceDefinition
 from grid.timeline import DAY, microseconds
 from miner.features import Feature
-from miner.simulation.worlds import Data, Planted
+from miner.simulation.worlds import Data, Planted, reader
 from miner.stats.arrays import Floats
 from miner.stats.ranks import centred_ranks, dense_codes
 from miner.targets.price import PriceTarget
@@ -85,11 +85,11 @@ class PriceScrambler:
         paired = self._layout.pairs[target.name]
         # Planting changes a target's prices, and with them any feature that is made from those.
         unmoved = [f for f in paired if f.feed not in self._follows or self._follows[f.feed].name not in planted_in]
-        built = PriceTarget.build(target, lambda feed, field: data[feed][field])
+        built = PriceTarget.build(target, reader(data))
         rows, pool = built.rows(1), [f for f in unmoved or paired if data[f.feed]]
         for _ in range(ATTEMPTS if len(rows) and pool else 0):
             series = pool[random.integers(len(pool))]
-            feature = Feature.build(series, lambda feed, field: data[feed][field])
+            feature = Feature.build(series, reader(data))
             values = feature.values(rows, target.lags[0], str(random.choice(list(series.transforms))))
             ranks = centred_ranks(dense_codes(values[present := ~np.isnan(values)]))
             if present.mean() >= MIN_COVERAGE and ranks.any():

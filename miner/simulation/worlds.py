@@ -9,18 +9,25 @@ from datetime import datetime
 import polars as pl
 from pydantic import PrivateAttr
 
-from grid.layout import Layout
+from grid.layout import Layout, Read
 from miner.ingestion import ingest
 from miner.pipeline import mine
 from miner.results import Results
 from miner.run import Options
 from miner.workspace import Workspace
 from sources.source import Batch, Request, Source
+from sources.store import VINTAGES
 
 Data = dict[str, dict[str, pl.DataFrame]]
 """By feed and field: `entity`, `observed_at`, `known_at` and `value`, in the store's order."""
 Planted = tuple[str, str]
 """A feature series that truly predicts a target."""
+
+
+def reader(data: Data) -> Read:
+    """A field that a feed lacks, such as a market that a league does not offer, is empty."""
+    nothing = VINTAGES.frame().select("entity", "observed_at", "known_at", "value", "basis")
+    return lambda feed, field: data[feed].get(field, nothing)
 
 
 class Recording(Source):

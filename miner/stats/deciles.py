@@ -11,7 +11,7 @@ DECILE = 10
 
 @compiled
 def top_decile(scores: Floats, bounds: Integers) -> Floats:
-    """Weights that add up to 1 in each run: a tenth of its rows, rounded up. Rows tied at the edge share what is left."""
+    """Weights that add up to 1 in each run: a tenth of its rows, rounded up. Rows tied at the edge share the rest."""
     weights = np.zeros(len(scores))
     for group in range(len(bounds) - 1):
         own = scores[bounds[group] : bounds[group + 1]]

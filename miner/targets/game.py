@@ -1,7 +1,6 @@
 """A game's result, or a bet on it: a row at each kickoff, a period each match week, one unit staked a game."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
 from functools import cached_property
 from hashlib import blake2b
 from typing import Self
@@ -40,8 +39,7 @@ class GameTarget:
     @classmethod
     def build(cls, definition: GameDefinition, read: Read) -> Self:
         played, coming = definition.league.latest(read)
-        if definition.start:
-            played = played.filter(_kickoff >= to_microseconds(datetime.combine(definition.start, time(), UTC)))
+        played = played.filter(_kickoff >= to_microseconds(definition.begins))
         weeks = played.select(week_start(_kickoff).unique(maintain_order=True)).to_series().to_numpy()
         through = played["kickoff"][-1] + 1 if played.height else 0
         return cls(definition, played.filter(_is_offered(definition.key)), coming, weeks, through)

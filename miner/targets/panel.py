@@ -1,7 +1,6 @@
 """A panel: a row for each member at each rebalance, and a book that is long the top decile and short the bottom."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
 from functools import cached_property
 from typing import Self
 
@@ -52,8 +51,7 @@ class PanelTarget:
 
     @cached_property
     def _first(self) -> int:
-        start, universe = self.definition.start, self.universe
-        earliest = to_microseconds(datetime.combine(start, time(), UTC)) if start else np.iinfo(np.int64).min
+        earliest, universe = to_microseconds(self.definition.begins), self.universe
         return int(np.append(universe.is_open & (universe.starts >= earliest), True).argmax())
 
     @property

@@ -1,7 +1,7 @@
 """A price or a yield: a row on each day of its own calendar, and a position scaled by trailing volatility."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
@@ -52,9 +52,7 @@ class PriceTarget:
         vintages = read(definition.feed, "value")
         prices = latest(vintages).with_columns(struck=definition.timing.struck(pl.col("observed_at")))
         first_known = vintages.filter(pl.col("observed_at").is_first_distinct())["known_at"]
-        early = (
-            (prices["observed_at"] < datetime.combine(definition.start, time(), UTC)).sum() if definition.start else 0
-        )
+        early = (prices["observed_at"] < definition.begins).sum()
         last_date = prices["observed_at"][-1] if prices.height else None
         struck, price = microseconds(prices["struck"]), prices["value"].to_numpy()
         return cls(definition, struck, price, microseconds(first_known), int(early), last_date)

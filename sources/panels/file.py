@@ -32,9 +32,8 @@ class PanelFile(PanelSource, LongTableKeys):
         self._require_spacing(long, rows, bar)
         names = set(rows["entity"].unique())
         if self.benchmark not in names and self.benchmark not in request.stored("close")["entity"]:
-            raise InputError(
-                f"{long.table.name} has no bars of the benchmark {self.benchmark!r}; {suggestion(self.benchmark, names)}"
-            )
+            hint = suggestion(self.benchmark, names)
+            raise InputError(f"{long.table.name} has no bars of the benchmark {self.benchmark!r}; {hint}")
         return rows.drop("row"), long.noted([*notes, *more, *_suspected_jumps(rows)])
 
     def _require_spacing(self, long: LongTable, rows: pl.DataFrame, bar: Bar) -> None:

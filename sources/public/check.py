@@ -9,6 +9,8 @@ from typing import Literal
 import polars as pl
 
 from sources.errors import SourceError
+from sources.games.registry import PUBLISHERS
+from sources.games.source import Publisher
 from sources.http import Http
 from sources.public.adapter import Adapter
 from sources.registry import source_named, source_names
@@ -30,8 +32,12 @@ def public_adapters() -> dict[str, type[Adapter]]:
     return {name: source for name, source in sources.items() if issubclass(source, Adapter)}
 
 
+def checkable_sources() -> dict[str, type[Adapter] | type[Publisher]]:
+    return {**public_adapters(), **PUBLISHERS}
+
+
 def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
-    adapters, http = public_adapters(), Http()
+    adapters, http = checkable_sources(), Http()
     nothing = pl.DataFrame(schema={"entity": pl.String, "observed_at": UTC_TIME, "value": pl.Float64})
     request = Request(now, stored=lambda _: nothing, http=lambda: http)
     with ThreadPoolExecutor(len(names)) as pool:
@@ -41,7 +47,7 @@ def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
             http.close()
 
 
-def _check(name: str, adapter: type[Adapter], request: Request) -> Verdict:
+def _check(name: str, adapter: type[Adapter] | type[Publisher], request: Request) -> Verdict:
     key = adapter.service.key
     if key and not key.read():
         return Verdict(name, "skipped", f"optional; {key.variable} is not set")

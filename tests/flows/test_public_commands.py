@@ -10,6 +10,7 @@ from miner.workspace import Workspace
 from sources.fetching import Feed
 from sources.ingest import Ingest
 from sources.source import Batch, Source
+from tests.fake_services.games import league, serve_games
 from tests.fake_services.server import SILENCE, WEB_PAGE, Response
 from tests.sources.public.harness import utc
 
@@ -99,6 +100,8 @@ def test_data_commands_say_what_is_wrong(miner, store_gold):
 
 def test_sources_check_makes_one_request_a_source_and_names_those_that_fail(miner, world, services, tmp_path):
     world.begins, world.now = date(2025, 1, 1), datetime.now(UTC)
+    games = league(first=date(world.now.year - 2, 7, 1), seasons=3, weeks=52)
+    serve_games(services, world.now.date, games, {"E0": games})
     services.fail("ecb", WEB_PAGE)
     code, output = miner("sources", "check")
     results = dict(line.split()[:2] for line in output.split("\n\n")[0].splitlines())
@@ -108,7 +111,8 @@ def test_sources_check_makes_one_request_a_source_and_names_those_that_fail(mine
         "eia_api": "skipped",
         "fred": "skipped",
     }
-    assert len(services.calls) == len(results) - 2
+    # Football's seasons and fixtures are files of their own.
+    assert len([call for call in services.calls if call.service != "football_data"]) == len(results) - 3
     assert not (tmp_path / "home").exists()
     assert miner("sources", "check", "yahoo")[0] == 0
     assert "did you mean 'yahoo'" in miner("sources", "check", "yaho")[1]
