@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+PREFECT_HOME = tempfile.TemporaryDirectory(prefix="prefect-tests-", ignore_cleanup_errors=True)
 # Prefect reads these when it is imported, so they are set before any test module loads.
 os.environ.update(
     DO_NOT_TRACK="1",
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
-    PREFECT_HOME=tempfile.mkdtemp(prefix="prefect-tests-"),
+    PREFECT_HOME=PREFECT_HOME.name,
 )
 os.environ.pop("PREFECT_API_URL", None)
 

@@ -1,0 +1,37 @@
+"""A workspace written by any release opens, whole, in this one."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from miner.results import Results, studies_in
+from miner.trials import count_trials
+from miner.workspace import FORMAT, Workspace
+
+KEPT = ["finding_id", "spec_id", "grade", "dev_t", "holdout", "holdout_t", "holdout_q", "holdout_read_at"]
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_it_opens_and_runs_again_with_nothing_spent_twice(number, tmp_path, cli, monkeypatch):
+    with tarfile.open(Path(__file__).with_name(f"format-{number}.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.setenv("MINER_HOME", str(tmp_path / "home"))
+    workspace = Workspace(tmp_path / "home")
+    before = count_trials(workspace.ledger)
+    assert (before.reads, before.manual, studies_in(workspace)) == (3, 5, ["games", "panel", "prices"])
+    for command in ("verify", "status", "findings", "signals", "holdout list", "trials", "data list"):
+        assert cli(*command.split())[0] == 0, command
+
+    for name in studies_in(workspace):
+        study, then = tmp_path / name / "study.toml", Results.latest(workspace, name)
+        finding = then.findings.row(0, named=True)
+        assert cli("explain", name, finding["finding_id"])[0] == cli("rows", study, finding["spec_id"])[0] == 0
+        assert cli("run", study, "--direct")[0] == 0
+        now = Results.latest(workspace, name)
+        assert now.findings.select(KEPT).equals(then.findings.select(KEPT))
+        assert now.specs["spec_id"].equals(then.specs["spec_id"])
+        assert now.specs["rho"].to_list() == pytest.approx(then.specs["rho"].to_list(), abs=1e-9)
+    after = count_trials(workspace.ledger)
+    assert (after.reads, after.for_luck_bar) == (before.reads, before.for_luck_bar)
+    assert cli("verify")[0] == 0
