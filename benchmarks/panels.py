@@ -14,10 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -138,9 +136,7 @@ def timed_run(study, home):
 def main(python=None, peer_features=2):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # In another process, since a child's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            study = pool.submit(write_hourly_study, folder).result()
+        study = write_hourly_study(folder)
         times = {
             "`miner run`, from the file to the report": timed_run(study, folder / "home"),
             "the same again, with the bars stored": timed_run(study, folder / "home"),

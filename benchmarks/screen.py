@@ -82,13 +82,15 @@ def screen_row(name, study, workspace):
     found = np.concatenate([family.rho[family.n >= 120] for family in ours()])
     difference = np.sort(found[~np.isnan(found)]) - np.sort(np.concatenate(in_parallel(by_rankdata, blocks)))
     assert np.abs(difference).max() < 1e-9
-    own = best_of(ours, 7)
     coding = best_of(lambda: in_parallel(lambda f: replace(f).codes, [(f,) for f in market.features.values()]))
-    peers = [
-        best_of(lambda p=p, j=j: in_parallel(p, j), 2)
-        for p, j in ((by_rankdata, blocks), (by_polars, frames), (by_scipy, blocks))
+    # In turns, so that a slow spell of the machine falls on both sides.
+    rivals = (by_rankdata, blocks), (by_polars, frames), (by_scipy, blocks)
+    turns = [
+        [best_of(ours), *(best_of(lambda rival=rival: in_parallel(*rival), 1) for rival in rivals)] for _ in range(3)
     ]
-    one_pass = best_of(lambda: in_parallel(lambda features, _: features.sum(), blocks))
+    own, *peers = np.min(turns, axis=0)
+    parts = [(part,) for part in np.array_split(np.ones(cells), thread_count())]
+    one_pass = best_of(lambda: in_parallel(np.sum, parts))
     times = [f"{seconds:.3f}" for seconds in (own, coding, *peers)]
     return [
         name,

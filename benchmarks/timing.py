@@ -1,6 +1,6 @@
 """Clocks and tables for the benchmarks."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -17,19 +17,19 @@ def best_of(function, repeats=3):
 
 def process(*command, repeats=1, **options):
     """The best wall time of a whole process in seconds, and its peak memory in MB."""
-    runs = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0, command
-        runs.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
-    return min(runs)
+    # A process's peak memory starts from its parent's, so a small one stands in between.
+    launch = [sys.executable, "-S", __file__, *map(str, command)]
+    runs = [subprocess.run(launch, stdout=subprocess.PIPE, check=True, **options).stdout for _ in range(repeats)]
+    return min(tuple(map(float, run.split())) for run in runs)
 
 
 def table(header, rows):
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
