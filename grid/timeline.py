@@ -112,20 +112,21 @@ def timeline_of(vintages: pl.DataFrame, transforms: Sequence[Transform]) -> Time
 
     arithmetic = [transform.bound() for transform in transforms]
     values, pace = np.empty((len(transforms), len(last_row))), np.empty(len(last_row))
-    current, present, dates_present = np.empty(len(days)), np.zeros(len(days), np.bool_), 0
-    for begin, end in pairwise(np.unique([0, *revising_entries, len(last_row)])):
+    current, present = np.empty(len(days)), np.zeros(len(days), np.bool_)
+    dates_known = np.cumsum(np.bincount(np.unique(date, return_index=True)[1], minlength=len(date)))[last_row]
+    for begin, end in pairwise(np.unique([0, *revising_entries, len(last_row)]).tolist()):
         news = slice(first_row[begin], first_row[end])
         current[date[news]] = value[news]
-        dates_present += len(np.unique(date[news][~present[date[news]]]))
         present[date[news]] = True
         places = newest[last_row[begin:end]]
         seen, seen_days = current[: places[-1] + 1], days[: places[-1] + 1]
-        if dates_present < len(seen):
+        if dates_known[end - 1] < len(seen):
             seen, seen_days, places = current[present], days[present], np.cumsum(present)[places] - 1
         first = int(places[0])
+        wanted = places - first
         for row, function in enumerate(arithmetic):
-            values[row, begin:end] = function(seen, seen_days, first)[places - first]
-        pace[begin:end] = windows.usual_gap(seen_days, first)[places - first]
+            values[row, begin:end] = function(seen, seen_days, first)[wanted]
+        pace[begin:end] = windows.usual_gap(seen_days, first)[wanted]
 
     values[~np.isfinite(values)] = np.nan
     newest_since = np.maximum.accumulate(np.where(extends, known_at, known_at[0]))[last_row]

@@ -23,8 +23,10 @@ def level(values: Floats, days: Days, n: int, first: int) -> Floats:
 
 
 def _earlier(values: Floats, n: int, first: int) -> Floats:
-    missing = min(max(n - first, 0), len(values) - first)
-    return np.concatenate([np.full(missing, np.nan), values[max(first - n, 0) : max(len(values) - n, 0)]])
+    if first >= n:
+        return values[first - n : len(values) - n]
+    missing = min(n - first, len(values) - first)
+    return np.concatenate([np.full(missing, np.nan), values[: max(len(values) - n, 0)]])
 
 
 def change(values: Floats, days: Days, n: int, first: int) -> Floats:
