@@ -30,14 +30,8 @@ def page():
         browser.close()
 
 
-def test_log_in_trigger_a_run_and_see_its_findings(serving, page, tmp_path):
-    api, requested = serving.api, []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(api.address)
-    page.fill("input[type=password]", api.login)
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/dashboard*")
-
+def submit_the_form(page, api, screenshot):
+    """The new run's id; None if Prefect's SQLite was busy, when a user would submit again."""
     page.goto(f"{api.address}/v2/deployments/deployment/{api.deployment('mine now')['id']}")
     page.get_by_role("button", name="Run", exact=True).click()
     page.get_by_role("menuitem", name="Custom run").click()
@@ -48,10 +42,21 @@ def test_log_in_trigger_a_run_and_see_its_findings(serving, page, tmp_path):
     page.get_by_role("switch", name="no_holdout").click()
     assert page.get_by_role("switch", name="skip_ingest").is_visible()
     assert page.get_by_role("tab", name="date-time").is_visible()
-    page.screenshot(path=tmp_path / "form.png")
+    page.screenshot(path=screenshot)
     with page.expect_response("**/create_flow_run") as created:
         page.get_by_role("button", name="Submit").click()
-    run = created.value.json()["id"]
+    return None if created.value.status == 503 else created.value.json()["id"]
+
+
+def test_log_in_trigger_a_run_and_see_its_findings(serving, page, tmp_path):
+    api, requested = serving.api, []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(api.address)
+    page.fill("input[type=password]", api.login)
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/dashboard*")
+
+    run = eventually(lambda: submit_the_form(page, api, tmp_path / "form.png"))
     assert api.ended(run)["name"] == "Completed"
     eventually(lambda: "publish" in api.tasks(run))
 
