@@ -8,6 +8,7 @@ import typer
 from flows.commands import (
     backup,
     calibrate,
+    columns,
     data,
     demo,
     explain,
@@ -55,6 +56,7 @@ app.command()(report.report)
 app.command()(findings.findings)
 app.command()(explain.explain)
 app.command()(sql.sql)
+app.command()(columns.columns)
 app.command()(rows.rows)
 app.add_typer(data.app, name="data")
 app.add_typer(sources.app, name="sources")

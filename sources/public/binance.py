@@ -22,6 +22,11 @@ class _Payment(BaseModel):
 
 
 class BinanceFunding(Adapter):
+    """The sum of a UTC day's funding payments on a perpetual future.
+
+    It is known at 23:05 UTC on its date. A night fetches the last 7 days.
+    """
+
     service = Service("binance", "https://fapi.binance.com", spacing=0.7)
     terms = "Binance market data: not served in the US; terms not confirmed"
     gets_revised = False

@@ -20,6 +20,11 @@ US_SYMBOL = r"^[A-Z][A-Z0-9.]*$"
 
 
 class CboeVix(Adapter):
+    """The close of the VIX.
+
+    It is known at 23:59 in New York on its date. A night fetches the whole history.
+    """
+
     service = _CBOE
     terms = _TERMS
     gets_revised = False
@@ -48,7 +53,11 @@ class _History(BaseModel):
 
 
 class CboeEtf(Adapter):
-    """Adjusted for splits but not for dividends, so never the same series as Yahoo's."""
+    """A fund's price, as an index that starts at 100.
+
+    It is adjusted for splits but not for dividends, so it is never the same series as Yahoo's. It is known at 16:00
+    in New York on its date. A night fetches the whole history.
+    """
 
     service = _CBOE
     terms = _TERMS

@@ -72,6 +72,18 @@ def release_time(position_date: date) -> datetime:
 
 
 class Cftc(Adapter):
+    """A group of traders' long less short positions in a future, as a share of open interest.
+
+    It is known on the Friday after its date, at 15:30 in New York. A federal holiday or closure in between moves that
+    to the next business day. A night fetches the whole history.
+
+    Known delays, such as the shutdowns of 2013, 2018-19 and 2025 and the outage of 2023, are listed in
+    cftc_late_releases.csv. Only two of those dates come from a notice of the release itself. The rest follow an
+    announced schedule or second-hand reports, with the latest date where several are possible, so a report that came
+    out later still would be dated too early. The disaggregated and financial reports were published with years of
+    history at once, which counts as known from 2009-12-31 and 2010-12-03.
+    """
+
     service = Service("cftc", "https://publicreporting.cftc.gov")
     terms = "US CFTC: public domain"
     gets_revised = True

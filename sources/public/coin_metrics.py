@@ -22,6 +22,12 @@ class _Page(BaseModel):
 
 
 class CoinMetrics(Adapter):
+    """An on-chain metric of a coin, as the mean of the last `days`.
+
+    Exchange flows are refused, because their history is hindsight. A value is known at 12:00 UTC on the next day. It
+    counts as revised, since the publisher promises nothing else. A night fetches the whole history.
+    """
+
     service = Service("coin_metrics", "https://community-api.coinmetrics.io", spacing=0.7)
     terms = "Coin Metrics community data: CC BY-NC 4.0"
     gets_revised = True

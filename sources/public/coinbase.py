@@ -18,6 +18,11 @@ _Candle = tuple[UnixSeconds, float, float, float, float, float]
 
 
 class Coinbase(Adapter):
+    """A coin's last price of the UTC day.
+
+    It is known when that day ends. A night fetches the last 30 days.
+    """
+
     service = Service("coinbase", "https://api.exchange.coinbase.com", spacing=0.34)
     terms = "Coinbase market data: terms not confirmed"
     gets_revised = False

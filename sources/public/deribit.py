@@ -29,6 +29,11 @@ class _History(BaseModel):
 
 
 class Deribit(Adapter):
+    """The sum of a UTC day's hourly funding on a perpetual future.
+
+    It is known at 23:05 UTC on its date. A night fetches the last 7 days.
+    """
+
     service = Service("deribit", "https://www.deribit.com", spacing=0.5)
     terms = "Deribit market data: terms not confirmed"
     gets_revised = False

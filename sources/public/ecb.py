@@ -22,7 +22,10 @@ _Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
 
 
 class Ecb(Adapter):
-    """Units of `currency` for one of `per`."""
+    """The reference exchange rate, in units of `currency` for one of `per`.
+
+    It is struck at 14:10 and known at 17:00 in Frankfurt on its date. A night fetches the last 90 days.
+    """
 
     service = Service("ecb", "https://www.ecb.europa.eu")
     terms = "European Central Bank: for information only"

@@ -50,7 +50,13 @@ def _with_release(rows: pl.DataFrame, report: Report, request: Request) -> pl.Da
 
 
 class Eia(Adapter):
-    """From the workbooks, which need no key."""
+    """Weekly stocks or daily spot prices as published, from the workbooks, which need no key.
+
+    Stocks are known at 10:30 in New York, 5 days after their date for petroleum and 6 for gas. A holiday in that week
+    moves it to 23:59 after 7 days, and Christmas to 10 days. Three late weeks are listed in the adapter. Spot prices
+    are known at 23:59 after 10 days. If a workbook's own release date is later than the rule, its newest row takes
+    that date. A night fetches the whole history.
+    """
 
     service = Service("eia", "https://www.eia.gov")
     terms = "US EIA: public domain, credit requested; spot prices are a vendor's"
@@ -116,7 +122,7 @@ class _Page(BaseModel):
 
 
 class EiaApi(Adapter):
-    """The weekly stocks again, for users with a key."""
+    """The same weekly stocks as `eia`, known at the same times, for users with a key."""
 
     service = Service("eia_api", "https://api.eia.gov", key=ApiKey("EIA_API_KEY"))
     terms = "US EIA: public domain, credit requested"

@@ -25,6 +25,12 @@ class _Index(BaseModel):
 
 
 class FearGreed(Adapter):
+    """The Crypto Fear & Greed Index, from 0 to 100.
+
+    It is known at 02:00 UTC on its date. It counts as revised, since the publisher promises nothing else. A night
+    fetches the whole history.
+    """
+
     service = Service("fear_greed", "https://api.alternative.me")
     terms = "alternative.me: credit required"
     gets_revised = True

@@ -29,6 +29,12 @@ class _Page(BaseModel, Generic[_Item]):
 
 
 class Fred(Adapter):
+    """Every vintage of a series. A study must say `accept_terms = true`.
+
+    A value is known at 23:59 in New York on its vintage's date. One that FRED withdraws keeps its last number, and the
+    ingest says so. A night fetches the new vintages.
+    """
+
     service = Service("fred", "https://api.stlouisfed.org", spacing=0.6, retries=2, key=ApiKey("FRED_API_KEY"))
     terms = (
         "FRED: storing needs written consent. This product uses the FRED API but is not endorsed or certified by the "

@@ -33,6 +33,12 @@ class _Refusal(BaseModel):
 
 
 class OpenMeteo(Adapter):
+    """ERA5 weather, as the mean over `sites` (latitudes and longitudes) and the last `days` UTC days.
+
+    It is known at 00:00 UTC, 8 days after its date. The earlier decades are a later reconstruction. A night fetches
+    the last 120 days, and any gaps.
+    """
+
     service = Service("open_meteo", "https://archive-api.open-meteo.com", retried=SERVER_FAULTS)
     terms = "Open-Meteo (ERA5, Copernicus): CC BY 4.0, non-commercial use only"
     gets_revised = True

@@ -19,6 +19,12 @@ _NEW_YEAR_BREAK = timedelta(days=5)
 
 
 class Treasury(Adapter):
+    """A par yield in percent, or with `minus` the slope between two tenors.
+
+    It is known at 23:59 in New York on its date. A night fetches this year. The first fetch is reported to take up to
+    20 s for each year.
+    """
+
     service = Service("treasury", "https://home.treasury.gov")
     terms = "US Treasury: public domain"
     gets_revised = False

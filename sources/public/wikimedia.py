@@ -27,6 +27,12 @@ class _Views(BaseModel):
 
 
 class Wikimedia(Adapter):
+    """An article's daily views by people, as the mean of the last `days`.
+
+    It is known at 00:00 UTC, 2 days after its date. A night fetches the whole history, and 7 times as fast if
+    MINER_CONTACT is set.
+    """
+
     service = Service("wikimedia", "https://wikimedia.org", spacing=7, wants_the_library_named=True)
     terms = "Wikimedia page views: CC0"
     gets_revised = True

@@ -45,6 +45,21 @@ def _is_a_clock(text: str) -> str:
 
 
 class Yahoo(Adapter):
+    """A total-return index that starts at 100. Currencies, indices and futures are as quoted.
+
+    A share or fund is taken to close at 16:00 in New York, also on the few days when that market closes at 13:00.
+    Anything else is refused until you say when it closes, as in `closes = "15:30 Asia/Tokyo"`. Futures join contracts
+    without adjustment, so their roll gaps look like returns. A dividend or split changes no stored value, and a
+    corrected bar is a revision.
+
+    A close is fetched from 30 minutes later, and a night fetches the whole history. The last close is reported to be
+    empty from about 20:00 to 22:00 in New York. That is noted, and the close keeps its time.
+
+    With `fallback = "cboe_etf"`, Cboe's prices stand in until Yahoo has answered once. They are a series of their
+    own, never spliced with Yahoo's, and share its holdout. They lack dividends, so a finding on them stops at
+    `promising` and spends no read. When Yahoo answers, that finding leaves the study and the idea is tested anew.
+    """
+
     service = Service("yahoo", "https://query1.finance.yahoo.com", spacing=2)
     terms = "Yahoo Finance, unofficial: personal use only"
     gets_revised = False

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -166,12 +168,16 @@ def test_findings_imports_nothing_heavy(mined):
     assert not re.search(r"\| +(prefect|numba|pandas|pandera|scipy|duckdb|jinja2)$", done.stderr, re.MULTILINE)
 
 
-def test_the_manual_lists_exactly_the_columns_of_each_table():
+def test_every_column_has_a_meaning_and_every_meaning_a_column(cli):
+    written = tomllib.loads(files("miner.results").joinpath("columns.toml").read_text("utf-8"))
+    assert written.keys() - {"units"} == TABLES.keys()
+    for name, table in TABLES.items():
+        assert written[name]["columns"].keys() <= table.columns.keys()
+        code, printed, _ = cli("columns", f"{name}.parquet")
+        assert (code, re.findall(r"(?m)^  (\w+)  +\S", printed)) == (0, ["column", *table.columns])
+    assert "did you mean 'findings'?" in cli("columns", "finding")[2]
+
+
+def test_the_manual_names_each_view():
     manual = (Path(__file__).parents[3] / "docs/results.md").read_text("utf-8")
-    sections = dict(re.findall(r"(?ms)^### (\w+)\.parquet$(.*?)(?=^#|\Z)", manual))
-    listed = {
-        name: sorted(re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (`[^|]+)\|[^|]+\|[^|]+\|$", text))))
-        for name, text in sections.items()
-    }
-    assert listed == {name: sorted(table.columns) for name, table in TABLES.items()}
     assert all(f"`{view}`" in manual for view in VIEWS.keys() - TABLES.keys())
