@@ -7,6 +7,7 @@ import polars as pl
 
 from grid.protocol import Protocol
 from miner.checklist.leads import Answer
+from miner.holdout.verdicts import Verdict
 from miner.holdout.watch import Watched
 from miner.run import Run
 from miner.workspace.entries import GRADE_CHANGES
@@ -102,9 +103,7 @@ def _merits(finding: Watched, protocol: Protocol) -> tuple[str, str]:
     if failures and failures[0].fatal:
         return "weak", f"It fails {_first_cause(failures)}"
     if verdict and verdict.holdout == "contradicts":
-        flipped = verdict.rho * finding.lead.figures.direction <= 0
-        how = "the sign flipped" if flipped else "the rule did not beat its average"
-        return "weak", f"It passed every question, but the holdout contradicts it: {how} (t {verdict.t:.2f})"
+        return "weak", f"It passed every question, but the holdout contradicts it: {_contradiction(finding, verdict)}"
     if finding.frozen and verdict and verdict.holdout == "faded":
         figures = f"the holdout's t is {verdict.t:.2f}, where {finding.frozen.expected_t:.1f} was forecast"
         words = f"It was there and has gone: {figures}"
@@ -125,12 +124,31 @@ def _merits(finding: Watched, protocol: Protocol) -> tuple[str, str]:
     figures = f"t {verdict.t:.2f}, q {verdict.q:.2g}"
     if verdict.holdout == "confirms":
         return "robust", f"It passed every question and the holdout confirms it ({figures})"
+    figures += f"; {_what_fell_short(verdict, protocol)}"
     if protocol.undecided_fails:
         return "failed", f"It passed every question, but the holdout does not confirm it ({figures})"
     if lifted:
         return "robust", lifted
-    loses = ", and a loss after costs" if verdict.net is not None and verdict.net <= 0 else ""
-    return "promising", f"It passed every question, but the holdout is undecided ({figures}{loses})"
+    return "promising", f"It passed every question, but the holdout is undecided ({figures})"
+
+
+def _contradiction(finding: Watched, verdict: Verdict) -> str:
+    if verdict.t > 0:  # the rule weighs the size of outcomes, and the correlation only their ranks
+        was = finding.lead.standing.rho
+        return f"the rank correlation was {was:+.3f} and is {verdict.rho:+.3f} there, whatever the rule earned"
+    flipped = verdict.rho * finding.lead.figures.direction <= 0
+    return f"{'the sign flipped' if flipped else 'the rule did not beat its average'} (t {verdict.t:.2f})"
+
+
+def _what_fell_short(verdict: Verdict, protocol: Protocol) -> str:
+    needs = []
+    if verdict.t < protocol.holdout_t:
+        needs.append(f"a t of {protocol.holdout_t:g}")
+    if verdict.q >= protocol.holdout_q:
+        needs.append(f"a q under {protocol.holdout_q:g}")
+    if verdict.net is not None and verdict.net <= 0:
+        needs.append("no loss after costs")
+    return f"it needed {' and '.join(needs)}" if needs else "the bars were stricter when it was read"
 
 
 def _first_cause(failures: list[Answer]) -> str:
@@ -141,5 +159,5 @@ def _first_cause(failures: list[Answer]) -> str:
     others = [failure.question for failure in failures if failure is not first]
     if not others:
         return f"{first.question}: {first.detail}"
-    named = others[0] if len(others) == 1 else f"{len(others)} more"
+    named = others[0] if len(others) == 1 else f"{len(others)} more questions"
     return f"{first.question} (and {named}): {first.detail}"

@@ -13,8 +13,9 @@ SHOWN = [
     "series",
     "transform",
     "target",
-    "horizon",
+    "span",
     "lag",
+    "direction",
     "rho",
     "dev_t",
     "net_sharpe",
@@ -54,7 +55,8 @@ def findings(
         columns = SHOWN if len(runs) == 1 else ["study", *SHOWN]
         if found["hypothesis"].is_not_null().any():
             columns = [*columns, "hypothesis"]
-        show_frame(found.select(columns), form)
+        # A run of release 0.1 has no `span`.
+        show_frame(found.with_columns(span=found["span"].fill_null(found["horizon"].cast(str))).select(columns), form)
         say()
     for each in runs:
         name, total, time = (each.summary[key] for key in ("study", "findings", "as_of"))

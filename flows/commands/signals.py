@@ -45,8 +45,13 @@ def _show(results: "Results") -> None:
         if live["worst_odds"].count():
             headings["worst_odds"] = "worst odds"
         headings |= {"act_by": "act by (UTC)", "input_known_at": "input age"}
-        header, rows = list(headings.values()), live.select(*headings).rows()
+        rules = results.findings.join(live, on="finding_id", how="semi").drop_nulls("rule")
+        is_tilt = pl.col("finding_id").is_in(rules.filter("tilt")["finding_id"].to_list())
+        marked = live.with_columns(side=pl.when(is_tilt).then(pl.col("side") + " (a tilt)").otherwise("side"))
+        header, rows = list(headings.values()), marked.select(*headings).rows()
         table(header, ([*row[:-1], age(row[-1])] for row in rows), indent="  ")
+        for finding_id, rule in rules.select("finding_id", "rule").rows():
+            say(f"  {finding_id}: {rule}")
     if lapsed := given.height - live.height:
         say(f"  {counted(lapsed, 'signal')} not shown: the time to act has passed. Run the study again.", "yellow")
     if not run["robust_edges"]:

@@ -10,7 +10,7 @@ from prefect.artifacts import create_markdown_artifact
 from flows.terminal.printing import cell
 from grid.specs import digest
 from miner.results.runs import Results
-from miner.results.wording import funnel, headline, placebo_sentence, spec_in_words
+from miner.results.wording import below_the_headline, funnel, headline, placebo_sentence, spec_in_words, spent
 
 ROWS_SHOWN = 200
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
@@ -56,14 +56,14 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _funnel(results: Results) -> str:
     run = results.summary
     placebo = f"Placebo: {placebo_sentence(run)}" if run["placebo_share"] is not None else ""
-    spent = f"Distinct trials: {run['trials']:,} (luck bar {run['luck_bar']:.2f}). Holdout reads: {run['reads']:,}."
+    answer = [f"**{_text(headline(run))}**", *map(_text, below_the_headline(run))]
     steps, counts = zip(*funnel(run), strict=True)
-    return "\n\n".join([f"**{headline(run)}**", _table(steps, [counts]), placebo, spent])
+    return "\n\n".join([*answer, _table(steps, [counts]), placebo, f"Spent: {spent(run)}."])
 
 
 def _findings(results: Results) -> str:
     if results.findings.is_empty():
-        return headline(results.summary)
+        return _text(headline(results.summary))
     rows = (
         [row["grade"], row["finding_id"], spec_in_words(row), row["tags"], row["dev_t"], row["reason"]]
         for row in results.findings.iter_rows(named=True)

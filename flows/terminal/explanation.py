@@ -8,7 +8,7 @@ from flows.terminal.inspection import show_remarks
 from flows.terminal.printing import GRADE_STYLES, cell, say, table
 from miner.results.remarks import touching
 from miner.results.runs import Results
-from miner.results.wording import hypothesis_in_words, spec_in_words, way_forward
+from miner.results.wording import hypothesis_in_words, scored_block, spec_in_words, way_forward
 
 if TYPE_CHECKING:
     from miner.audit.looks import Look
@@ -32,7 +32,7 @@ def show_finding(results: Results, finding_id: str) -> None:
     )
     tags = f"  [{', '.join(finding['tags'])}]" if finding["tags"] else ""
     say(f"{finding['grade']}  {finding['finding_id']}  {spec_in_words(finding)}{tags}", GRADE_STYLES[finding["grade"]])
-    for sentence in (finding["reason"], *hypothesis_in_words(finding)):
+    for sentence in filter(None, (finding["rule"], finding["reason"], *hypothesis_in_words(finding))):
         say(sentence)
     if checklist.is_empty():
         return
@@ -48,6 +48,7 @@ def show_finding(results: Results, finding_id: str) -> None:
 def show_look(results: Results, look: "Look") -> None:
     spec = look.figures
     say(f"{spec['status'].replace('_', ' ')}  {spec['spec_id']}  {spec_in_words(spec)}", "bold")
+    say(spec["rule"])
     say("This look is logged. It shows data before the holdout alone, and changes no grade.")
     if spec["finding_id"]:
         say(f"The spec belongs to finding {spec['finding_id']}, which another spec leads.")
@@ -62,17 +63,17 @@ def _show_evidence(
     details: pl.DataFrame,
     remarks: list[dict[str, Any]],
 ) -> None:
-    for names in (
-        ("rho", "n", "q", "bonferroni_p"),
-        ("dev_t", "luck_bar", "gross_sharpe", "noise_sharpe", "deflated_sharpe"),
+    for where, names in (
+        ("In the screen", ("rho", "n", "q", "bonferroni_p")),
+        (scored_block(finding).capitalize(), ("dev_t", "t_needed", "gross_sharpe", "noise_sharpe", "deflated_sharpe")),
     ):
-        say(", ".join(f"{name} {cell(finding[name])}" for name in names))
+        say(f"{where}: " + ", ".join(f"{name} {cell(finding[name])}" for name in names if finding[name] is not None))
 
     show_remarks(remarks)
     say("\nChecklist", "bold")
     verdict = pl.col("verdict").replace({"fail": "FAIL", "does_not_apply": "n/a"})
-    answers = checklist.select("number", "question", verdict, "value", "threshold", "detail")
-    table(["#", *answers.columns[1:]], answers.rows(), "  ")
+    answers = checklist.select("question", verdict, "value", "threshold", "detail")
+    table(answers.columns, answers.rows(), "  ")
     has_feature = finding["transform"] != AS_GIVEN
     for section, (title, label, value) in (SECTIONS if has_feature else SECTIONS_OF_A_STRATEGY).items():
         if rows := details.filter(section=section).select("label", "rows", "value").rows():
@@ -87,7 +88,10 @@ def _show_neighbours(results: Results, finding: dict[str, Any]) -> None:
     line = {name: finding[name] for name in ("series", "transform", "target")}
     specs = results.specs.filter(pl.col("hypothesis").is_null(), **line)
     say("\nNeighbouring lags and horizons (rho, in the latest screen)", "bold")
-    grid = specs.with_columns(pl.format("lag {}", "lag").alias("lag")).pivot("lag", index="horizon", values="rho")
+    labelled = specs.with_columns(
+        lag=pl.format("lag {}", "lag"), horizon=pl.coalesce("span", pl.format("{}", "horizon"))
+    )
+    grid = labelled.pivot("lag", index="horizon", values="rho")
     table(grid.columns, grid.rows(), "  ")
 
 
@@ -99,6 +103,6 @@ def _show_payoffs(finding: dict[str, Any], details: pl.DataFrame) -> None:
         table(["block", "periods", *figures.columns[2:]], figures.rows(), "  ")
     sharpes = {"gross": "gross_sharpe", "net": "net_sharpe", "net, entering one row late": "net_sharpe_late"}
     shown = [f"{cell(finding[name])} {words}" for words, name in sharpes.items() if finding[name] is not None]
-    say(f"  Sharpe ratio before the holdout: {'; '.join(shown)}")
+    say(f"  Sharpe ratio {scored_block(finding)}: {'; '.join(shown)}")
     for block, label, text in blocks.drop_nulls("text").select("section", "label", "text").rows():
         say(f"  {label} ({block}): {text}")

@@ -11,12 +11,14 @@ from flows.terminal.printing import GRADE_STYLES, say, some_of
 from miner.results.remarks import touching
 from miner.results.runs import Results
 from miner.results.wording import (
+    below_the_headline,
     counted,
     funnel,
     headline,
     hypothesis_in_words,
     placebo_sentence,
     spec_in_words,
+    spent,
     untested,
 )
 from miner.workspace.home import Workspace
@@ -65,12 +67,11 @@ def show_run(results: Results, workspace: Workspace) -> None:
     show_remarks(inspection.iter_rows(named=True))
     _show_findings(results.findings, inspection)
     say(f"\n{headline(run)}", "bold")
+    for sentence in below_the_headline(run):
+        say(sentence)
     say(f"\nResults:   {results.folder if run['replay'] else workspace.results / run['study'] / 'latest'}")
     say(f"Workspace: {workspace.path}")
-    say(
-        f"Spent:     {counted(run['trials'], 'distinct trial')} (luck bar {run['luck_bar']:.2f}), "
-        f"{counted(run['reads'], 'holdout read')}"
-    )
+    say(f"Spent:     {spent(run)}")
 
 
 def _show_data_problems(results: Results) -> None:
@@ -90,7 +91,9 @@ def _show_findings(findings: pl.DataFrame, inspection: pl.DataFrame) -> None:
     for row in pl.concat([findings.filter(is_always_shown), weak.head(WEAK_SHOWN)]).iter_rows(named=True):
         tags = f"  [{', '.join(row['tags'])}]" if row["tags"] else ""
         say(f"\n{row['grade']:<10} {row['finding_id']}  {spec_in_words(row)}{tags}", GRADE_STYLES[row["grade"]])
-        for sentence in (row["reason"], *hypothesis_in_words(row)):
+        # What a weak rule does matters to nobody who is in a hurry, and `miner explain` says it.
+        rule = row["rule"] if row["grade"] != "weak" or row["hypothesis"] else None
+        for sentence in filter(None, (rule, row["reason"], *hypothesis_in_words(row))):
             say(f"{'':<11}{sentence}")
         for remark in touching(inspection, row["finding_id"]):
             if remark["detail"] not in row["reason"]:

@@ -15,7 +15,8 @@ from miner.known_studies import recorded_study
 from miner.results.portraits import portray
 from miner.results.runs import Results
 from miner.results.schemas import DETAILS
-from miner.results.tables.findings import checklist_table, lead_columns
+from miner.results.tables.findings import bar_columns, checklist_table, lead_columns
+from miner.results.tables.rules import rule_columns
 from miner.run import Options, begin
 from miner.search.evaluation import Evaluated
 from miner.search.gauntlet import run_gauntlet
@@ -59,4 +60,5 @@ def look_at(workspace: Workspace, results: Results, spec: dict[str, Any]) -> Loo
         (finding,) = find(run, registration, Evaluated(0, specs, {row: (chosen, evidence)}, np.zeros(0, np.int64)))
     unwatched = Watched(**vars(finding), forward=None, retired_at=None)
     details = DETAILS.frame(portray(subject, [unwatched]).details)
-    return Look(spec | lead_columns(finding.lead), checklist_table([finding]), details)
+    figures = spec | lead_columns(finding.lead) | bar_columns(finding.lead, subject.definition.protocol, None)
+    return Look(figures | rule_columns(subject, finding.lead, None), checklist_table([finding]), details)

@@ -22,7 +22,9 @@ def phase(case: FeatureCase) -> Reply:
 
 def out_of_sample(case: FeatureCase) -> Reply:
     excess = case.evidence.oos_excess
-    return Reply(excess > 0, f"walking forward, the rule beat each fold's mean by {excess:.2g} on average", excess, 0)
+    how = "beat" if excess > 0 else "trailed"
+    words = f"walking forward, the rule {how} each fold's mean by {abs(excess):.2g} on average"
+    return Reply(excess > 0, words, excess, 0)
 
 
 def regimes(case: FeatureCase | StrategyCase) -> Reply:

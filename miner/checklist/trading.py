@@ -1,5 +1,6 @@
 """Questions of money: could the payoff be had, and is anything left of it?"""
 
+from miner.checklist.baselines import baselines_in_words
 from miner.checklist.case import Case, FeatureCase, Reply, StrategyCase
 
 
@@ -29,11 +30,9 @@ def baselines(case: Case) -> Reply:
         return Reply(False, "it has no benchmark, so it may only be holding the market", remedy=remedy)
     if not (each := case.backtest.baselines):
         return Reply(None, "there is no bet to compare")
-    if unbeaten := [baseline for baseline in each if not baseline.value > baseline.threshold]:
-        return Reply(
-            False, f"it does not beat {' or '.join(b.name for b in unbeaten)}", len(each) - len(unbeaten), len(each)
-        )
-    return Reply(True, f"it beats {' and '.join(baseline.name for baseline in each)}", len(each), len(each))
+    beaten = sum(baseline.value > baseline.threshold for baseline in each)
+    words = baselines_in_words({baseline.name: (baseline.value, baseline.threshold) for baseline in each})
+    return Reply(beaten == len(each), words, beaten, len(each))
 
 
 def attainable(case: Case) -> Reply:

@@ -155,7 +155,7 @@ def follow_frozen(
     """Adds its crossings to `events`. `lift` is the event of a crossing upwards; None if these rows may not lift."""
     sharpe = (finding.verdict and finding.verdict.watched_sharpe) or frozen.terms.watched_sharpe
     drift, per_year = np.array(frozen.drift), finding.lead.figures.per_year
-    course = follow(opened.payoffs, drift, frozen.deviation, per_year, sharpe, _strictest(protocol, frozen))
+    course = follow(opened.payoffs, drift, frozen.deviation, per_year, sharpe, strictest(protocol, frozen))
     for event, period in ((lift, None if opened.obstacles else course.lifted), ("retired", course.retired)):
         if event and period is not None:
             events.setdefault((frozen.read_id, event), to_datetime(opened.payoffs.start[period]))
@@ -174,7 +174,7 @@ def _settled(lead: Lead, lifted_at: datetime) -> Lead:
     return replace(lead, answers=answers)
 
 
-def _strictest(protocol: Protocol, frozen: Frozen) -> Protocol:
+def strictest(protocol: Protocol, frozen: Frozen) -> Protocol:
     """Bars that were eased after the freeze do not count."""
     then = json.loads(frozen.conditions)["settings"]["target"]
     bars = {name: max(getattr(protocol, name), then.get(name, 0)) for name in ("retire_at", "retire_fall", "lift_at")}

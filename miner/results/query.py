@@ -12,6 +12,8 @@ from miner.workspace.home import Workspace
 from sources.errors import InputError
 
 TAGS = ("baseline_only", "untradable", "stale")
+IS_TRADABLE = pl.col("tags").list.set_difference(["stale"]).list.len() == 0
+"""Every tag but `stale` says that there is nothing to earn."""
 
 
 def chosen_runs(

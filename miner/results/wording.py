@@ -1,12 +1,13 @@
-"""A run's outcome in words, the same in the terminal, the report and Prefect."""
+"""A run's figures and findings in words, the same in the terminal, the report and Prefect."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from miner.results.goals import goal
 from miner.vocabulary import AS_GIVEN
 
 Summary = Mapping[str, Any]
-MISSING_NAMED = 3
+NAMED = 3
 
 
 def counted(count: int, noun: str) -> str:
@@ -19,25 +20,114 @@ def has_grid(run: Summary) -> bool:
 
 
 def headline(run: Summary) -> str:
-    if not run.get("verdict"):
-        return _of_the_search(run)
-    return f"{_of_the_search(run)} {run['verdict']}" if has_grid(run) else str(run["verdict"])
+    """It holds names that the user chose."""
+    if not has_grid(run):
+        return f"{_of_strategies(run)} {run['verdict']}"
+    if not run["tested"]:
+        return _what_was_missing(run) if run["missing_series"] else _why_nothing_was_tested(run)
+    sentences = [_what_was_missing(run) if run["missing_series"] else None, _of_the_search(run), run["verdict"]]
+    return " ".join(filter(None, sentences))
 
 
-def _of_the_search(run: Summary) -> str:
-    if not run["missing_series"]:
-        return _outcome(run)
-    return f"{_what_was_missing(run)} {_outcome(run)}" if run["tested"] else _what_was_missing(run)
+def below_the_headline(run: Summary) -> list[str]:
+    """Each grade that is no edge, in words that cannot be taken for one; then how far the search could see."""
+    sentences = [_ended(run), _promising(run), _no_edge(run), _failed(run), _weak(run), run["reach_in_words"]]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _some_of(names: Sequence[str]) -> str:
+    if len(names) > NAMED:
+        return f"{', '.join(names[:NAMED])} and {len(names) - NAMED:,} more"
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
 
 
 def _what_was_missing(run: Summary) -> str:
-    missing = run["missing_series"]
-    more = f" and {len(missing) - MISSING_NAMED:,} more series" if len(missing) > MISSING_NAMED else ""
     lost = f", so {run['no_data']:,} of {counted(run['registered'], 'spec')} had no data" if run["no_data"] else ""
     return (
-        f"The search is incomplete: {', '.join(missing[:MISSING_NAMED])}{more} could not be fetched in full{lost}. "
+        f"The search is incomplete: {_some_of(run['missing_series'])} could not be fetched in full{lost}. "
         "Run it again once `miner sources check` passes, or take those series out."
     )
+
+
+def _why_nothing_was_tested(run: Summary) -> str:
+    if cause := run["untested_because"]:
+        return f"Nothing could be tested. {cause}"
+    return f"Nothing could be tested: each of the {counted(run['registered'], 'spec')} is too short or constant."
+
+
+def _named_edges(run: Summary) -> str:
+    """A run of release 0.1 did not name them."""
+    return f": {_some_of(run['edges'])}" if run["edges"] else ""
+
+
+def _of_strategies(run: Summary) -> str:
+    if run["robust_edges"]:
+        return f"{counted(run['robust_edges'], 'robust edge')}{_named_edges(run)}."
+    return "Nothing to trade yet." if run["promising_edges"] else "Nothing to trade."
+
+
+def _of_the_search(run: Summary) -> str:
+    tested = f"a search of {counted(run['tested'], 'spec')}"
+    if run["hypotheses"] == run["tested"]:
+        tested = f"a test of {run['tested']:,} {'hypothesis' if run['tested'] == 1 else 'hypotheses'}"
+    if run["robust_edges"]:
+        return f"{counted(run['robust_edges'], 'robust edge')} survived {tested}{_named_edges(run)}."
+    if run["missing_series"]:
+        return f"Of the {counted(run['tested'], 'spec')} that could be tested, none gave a robust edge."
+    if run["tradable_specs"] == 0:
+        return "Nothing to trade: no target that was tested can be traded or bet on."
+    return f"Nothing to trade{' yet' if run['promising_edges'] else ''}: {tested} found no robust edge."
+
+
+def _is(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
+def _ended(run: Summary) -> str | None:
+    if not (ended := run["ended_edges"]):
+        return None
+    which = f"{ended:,} of them" if ended < run["robust_edges"] else "it" if ended == 1 else "them"
+    return f"There is no signal from {which} now: the data has ended, or has stopped arriving."
+
+
+def _promising(run: Summary) -> str | None:
+    could_be_traded = " that could be traded"
+    if (count := run["promising_edges"]) is None:  # release 0.1 did not tell them apart
+        count, could_be_traded = run["promising"], ""
+    if not count:
+        return None
+    return (
+        f"{counted(count, 'finding')}{could_be_traded} {_is(count)} only promising: "
+        "not confirmed on unseen data, and no ground for a stake."
+    )
+
+
+def _no_edge(run: Summary) -> str | None:
+    held = run["robust"] - run["robust_edges"]
+    hopeful = 0 if run["promising_edges"] is None else run["promising"] - run["promising_edges"]
+    if not held + hopeful:
+        return None
+    grades = " and ".join(f"{count:,} {grade}" for count, grade in ((held, "robust"), (hopeful, "promising")) if count)
+    return (
+        f"{counted(held + hopeful, 'finding')} cannot be traded or bet on ({grades}): "
+        "there, a grade says that a pattern may be real, and never that it pays."
+    )
+
+
+def _failed(run: Summary) -> str | None:
+    if not (count := run["failed"]):
+        return None
+    return f"{counted(count, 'finding')} that once looked good {'has' if count == 1 else 'have'} failed."
+
+
+def _weak(run: Summary) -> str | None:
+    sentences = []
+    if count := run["weak"]:
+        sentences.append(f"{counted(count, 'finding')} {_is(count)} weak, having failed a check or the holdout.")
+    if leaks := run["leaks"]:
+        look = "looks" if leaks == 1 else "look"
+        sentences.append(f"{counted(leaks, 'finding')} {look} like a leak from the future, not luck: check the dates.")
+    return " ".join(sentences) or None
 
 
 def untested(run: Summary) -> str:
@@ -45,25 +135,10 @@ def untested(run: Summary) -> str:
     return f"Not tested: {no_data}{run['too_short']:,} too short, {run['constant']:,} constant."
 
 
-def _outcome(run: Summary) -> str:
-    tested, edges, others = counted(run["tested"], "spec"), run["robust_edges"], run["robust"] - run["robust_edges"]
-    if cause := run["untested_because"]:
-        return f"Nothing could be tested. {cause}"
-    if not run["tested"]:
-        return f"Nothing could be tested: each of the {counted(run['registered'], 'spec')} is too short or constant."
-    rest = []
-    if others:
-        rest.append(f"{counted(others, 'robust finding')} with no edge in {'it' if others == 1 else 'them'}")
-    if run["promising"]:
-        rest.append(counted(run["promising"], "promising finding"))
-    if edges:
-        beside = f", beside {' and '.join(rest)}" if rest else ""
-        return f"{counted(edges, 'robust edge')} survived a search of {tested}{beside}."
-    if rest:
-        return f"No robust edge survived a search of {tested}; it left {' and '.join(rest)}."
-    if run["missing_series"]:
-        return f"Of the {tested} that could be tested, none survived."
-    return f"Nothing survived a search of {tested}. That is a result: none of these ideas can be told from luck."
+def spent(run: Summary) -> str:
+    """What the workspace has used up, and the bar that this run applied."""
+    words = f"{counted(run['trials'], 'distinct trial')} and {counted(run['reads'], 'holdout read')}"
+    return f"{words}; a rule here needs a t of {run['t_needed']:.2f}" if run["t_needed"] else words
 
 
 def placebo_sentence(run: Summary) -> str:
@@ -83,10 +158,16 @@ def funnel(run: Summary) -> list[tuple[str, int]]:
 def spec_in_words(row: Mapping[str, Any]) -> str:
     if row["transform"] == AS_GIVEN:
         return f"{row['series']}, of {row['target']}"
-    words = f"{row['series']} {row['transform']} → {row['target']}, horizon {row['horizon']}, lag {row['lag']}"
+    span = row.get("span") or f"horizon {row['horizon']}"
+    words = f"{row['series']} {row['transform']} → {row['target']}, {span}, lag {row['lag']}"
     if name := row.get("hypothesis"):
         return f"{name}: {words}, sign {'+' if row['sign'] > 0 else '-'}"
     return words
+
+
+def scored_block(finding: Mapping[str, Any]) -> str:
+    """Where its `dev_t` and Sharpe ratios were measured."""
+    return "in validation" if finding.get("scored_on") == "validate" else "before the holdout"
 
 
 def hypothesis_in_words(finding: Mapping[str, Any]) -> list[str]:
@@ -105,17 +186,53 @@ def hypothesis_in_words(finding: Mapping[str, Any]) -> list[str]:
     return [*sentences, f"No grid has tested its data, so its bar leaves grids out, and counts {trials}."]
 
 
+def key_figures(finding: Mapping[str, Any]) -> list[tuple[str, str, Any]]:
+    """A name, the glossary's term and a value for each that it has. The bar is the one that was applied."""
+    where = scored_block(finding)
+    bar = ("t needed", "t needed", finding["t_needed"])
+    if finding["t_needed"] is None:  # a run of release 0.1
+        bar = ("best t by luck", "luck bar", finding["luck_bar"])
+    figures = [
+        ("rho", "rho", finding["rho"]),
+        ("q", "q", finding["q"]),
+        (f"rule t {where}", "rule t", finding["dev_t"]),
+        bar,
+        (f"gross Sharpe {where}", "gross Sharpe", finding["gross_sharpe"]),
+        (f"net Sharpe {where}", "net Sharpe", finding["net_sharpe"]),
+        ("net Sharpe, one row late", "one row late", finding["net_sharpe_late"]),
+        ("deflated Sharpe", "deflated Sharpe", finding["deflated_sharpe"]),
+        ("holdout", "holdout", finding["holdout"]),
+        ("holdout t", "holdout", finding["holdout_t"]),
+    ]
+    if finding["forward_periods"]:
+        figures += [
+            ("forward ratio", "forward ratio", finding["forward_ratio"]),
+            ("of its peak", "of its peak", finding["forward_fall"]),
+        ]
+    return [figure for figure in figures if figure[2] is not None]
+
+
 def way_forward(finding: Mapping[str, Any], failures: Sequence[Mapping[str, Any]]) -> list[str]:
     """What would have to change for a better grade, from a row of `findings` and its failed rows of `checklist`."""
     if finding["grade"] == "robust":
         return ["There is none. The forward watch retires it if it stops working."]
-    if failures:
-        return [
-            f"{row['question']} ({'fatal' if row['fatal'] else 'blocking'}) needs {row['remedy']}." for row in failures
-        ]
+    steps = [_to_pass(answer) for answer in failures]
     if finding["grade"] != "promising":
-        return ["Nothing can: data that it was not chosen on has spoken against it."]
+        return steps or ["Nothing can: data that it was not chosen on has spoken against it."]
     if finding["forward_ratio"] is not None:
-        ratio, periods = finding["forward_ratio"], counted(finding["forward_periods"], "period")
-        return [f"Only new data can lift it. The forward watch's likelihood ratio is {ratio:.3g} after {periods}."]
-    return ["Its holdout must be read, and confirm it."]
+        return [*steps, f"{'Or new data' if steps else 'Only new data'} can lift it: {_watch_so_far(finding)}."]
+    needed = f", with a t of {finding['holdout_t_needed']:g} or more" if finding["holdout_t_needed"] else ""
+    return [*steps, f"{'Then its' if steps else 'Its'} holdout must be read, and confirm it{needed}."]
+
+
+def _to_pass(answer: Mapping[str, Any]) -> str:
+    question = f"{answer['question']} ({'fatal' if answer['fatal'] else 'blocking'})"
+    if figure := goal(answer):
+        return f"{question} needs {figure}. That takes {answer['remedy']}."
+    return f"{question} needs {answer['remedy']}."
+
+
+def _watch_so_far(finding: Mapping[str, Any]) -> str:
+    ratio, periods = finding["forward_ratio"], counted(finding["forward_periods"], "period")
+    needed = f", and must reach {finding['forward_needed']:g}" if finding["forward_needed"] else ""
+    return f"the forward watch's likelihood ratio is {ratio:.3g} after {periods}{needed}"

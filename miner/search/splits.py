@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from grid.protocol import Protocol
 from miner.stats.hac import one_sided_p
-from miner.stats.luck import expected_best
+from miner.stats.luck import NORMAL, expected_best
 from miner.targets.interface import Rows, Target
 
 
@@ -46,6 +46,9 @@ class Split(typing.Protocol):
 
     def t_to_clear(self, search: Search) -> float: ...
 
+    def t_needed(self, search: Search) -> float:
+        """The least t with which `luck` is ruled out."""
+
     def luck(self, t: float, net_t: float | None, search: Search) -> Luck:
         """Whether the scored record is more than the search would turn up anyway."""
 
@@ -61,6 +64,9 @@ class TwoBlocks:
 
     def t_to_clear(self, search: Search) -> float:
         return max(self.protocol.min_dev_t, expected_best(search.trials))
+
+    def t_needed(self, search: Search) -> float:
+        return self.t_to_clear(search)
 
     def luck(self, t: float, net_t: float | None, search: Search) -> Luck:
         bar = self.t_to_clear(search)
@@ -84,6 +90,10 @@ class ThreeBlocks:
 
     def t_to_clear(self, search: Search) -> float:
         return self.protocol.validate_t
+
+    def t_needed(self, search: Search) -> float:
+        for_its_p = -NORMAL.inv_cdf(self.protocol.validate_p / search.features_tested / 2)
+        return max(self.t_to_clear(search), for_its_p)
 
     def luck(self, t: float, net_t: float | None, search: Search) -> Luck:
         bar, lower_t = self.t_to_clear(search), t if net_t is None else min(t, net_t)

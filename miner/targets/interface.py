@@ -195,6 +195,32 @@ class Order:
     worst_odds: float | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Phrases:
+    """The words in which a rule on this kind of target is told."""
+
+    action: str
+    """With room for a `side`, the `target` and the `span` of time: "{side} {target} for {span}"."""
+    sides: tuple[str, str]
+    """What a positive signal takes, and what a negative one does."""
+    count: int
+    unit: str
+    """The horizon is `count` of these."""
+    is_held: bool = False
+    """Its positions are sized by the signal, in something that one might hold anyway."""
+    ends: tuple[str, str] | None = None
+    """Where a high feature lies and where a low one does, unless it is ranked among its training values."""
+    readings: Mapping[str, str] = field(default_factory=dict)
+    """By what a feature is keyed, how a row puts its legs together."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    screened_rows: float
+    """A year, in the unit of the screen's n."""
+    bets_a_day: float = 1.0
+
+
 class Outcomes(typing.Protocol):
     """What there is to predict, and when. The screen needs nothing else."""
 
@@ -250,6 +276,10 @@ class Trading(typing.Protocol):
 
 class Presentation(typing.Protocol):
     """What a reader is shown, and told to do next. No grade rests on it."""
+
+    def phrases(self, horizon: int) -> Phrases: ...
+
+    def pace(self, horizon: int) -> Pace: ...
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal: ...
 

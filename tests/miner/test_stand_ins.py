@@ -11,6 +11,7 @@ from scipy.signal import lfilter
 from grid.study import parse_study
 from miner.ingestion import ingest
 from miner.pipeline import mine
+from miner.results.schemas import RUN
 from miner.results.wording import headline
 from miner.run import Options
 from miner.workspace.home import Workspace
@@ -115,10 +116,9 @@ def test_with_neither_the_command_says_what_was_missing_and_fails(written, works
 
 
 def test_only_a_whole_search_that_finds_nothing_is_a_result():
-    run = dict.fromkeys(["robust_edges", "robust", "promising", "no_data"], 0) | {"tested": 9, "registered": 9}
-    run["untested_because"] = None
-    assert "That is a result" in headline(run | {"missing_series": []})
-    assert "That is a result" not in headline(run | {"missing_series": ["rates"]})
+    run = dict.fromkeys(RUN.columns) | {"tested": 9, "registered": 9}
+    assert "Nothing to trade" in headline(run | {"missing_series": []})
+    assert "Nothing to trade" not in headline(run | {"missing_series": ["rates"]})
 
 
 @pytest.mark.parametrize("keys", [{"symbol": "^GSPC"}, {"closes": "15:30 Asia/Tokyo"}])

@@ -7,6 +7,7 @@ from miner.results import schemas
 from miner.results.tables.findings import checklist_table, findings_table, history_table
 from miner.results.tables.inputs import inspection_table, sources_table
 from miner.results.tables.mined import Mined
+from miner.results.tables.rules import with_spans
 from miner.results.tables.signals import signals_table
 from miner.results.tables.specs import specs_table
 from miner.results.tables.staleness import stale_feeds
@@ -16,7 +17,7 @@ from miner.results.tables.summary import run_table
 
 def tabulate(mined: Mined) -> dict[str, pl.DataFrame]:
     stale = stale_feeds(mined)
-    specs, findings = specs_table(mined), findings_table(mined, stale)
+    specs, findings = with_spans(specs_table(mined), mined), with_spans(findings_table(mined, stale), mined)
     draws = mined.evaluated.placebo
     tables = {
         "specs": specs,
@@ -24,7 +25,7 @@ def tabulate(mined: Mined) -> dict[str, pl.DataFrame]:
         "checklist": checklist_table([*mined.graded.findings, *mined.graded_strategies]),
         "details": schemas.DETAILS.frame(row for each in mined.portraits for row in each.details),
         "curves": pl.concat([schemas.CURVES.frame()] + [each.curve_table() for each in mined.portraits]),
-        "history": history_table(mined.run),
+        "history": with_spans(history_table(mined.run), mined),
         "signals": signals_table(mined, findings),
         "sources": sources_table(mined.run.grid.holdings, stale),
         "inspection": inspection_table(mined),

@@ -4,25 +4,31 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from grid.protocol import Protocol
 from grid.specs import specs_in
 from grid.timeline import to_datetime
+from miner.checklist.baselines import baselines_in_words
 from miner.checklist.findings import Finding
 from miner.checklist.leads import Lead
 from miner.checklist.questions import QUESTIONS
 from miner.grades import Graded, grade_changes
+from miner.holdout.frozen import Frozen
 from miner.holdout.reads import Reads
 from miner.holdout.verdicts import Verdict
+from miner.holdout.watch import strictest
 from miner.results import schemas
+from miner.results.query import IS_TRADABLE
 from miner.results.tables.mined import Mined, Row
+from miner.results.tables.rules import rule_columns
 from miner.run import Run
 from miner.search.bars import IS_HYPOTHESIS
 from miner.search.hypotheses import FEWEST_ROWS
+from miner.search.splits import split_of
 from miner.stats import luck
-from miner.vocabulary import GRADES
+from miner.vocabulary import AS_GIVEN, GRADES
 
 IS_STALE = pl.col("tags").list.contains("stale")
-IS_EDGE = (pl.col("grade") == "robust") & (pl.col("tags").list.set_difference(["stale"]).list.len() == 0)
-"""Every tag but `stale` says that there is nothing to earn."""
+IS_EDGE = (pl.col("grade") == "robust") & IS_TRADABLE
 _NOT_MEASURED: Row = {"tags": [], "failed_questions": [], "survivors": 0, "forward_periods": 0}
 
 
@@ -43,7 +49,9 @@ def _finding(mined: Mined, finding: Graded, stale: set[str]) -> Row:
     series = grid.features[spec.series]
     is_stale = not stale.isdisjoint(series.inputs + grid.targets[spec.target].inputs)
     cut, data_through = mined.subjects[spec.target].cut, mined.market.targets[spec.target].data_through
-    return finding_row(finding, series.family, cut, data_through, is_stale=is_stale)
+    row = finding_row(finding, series.family, cut, data_through, is_stale=is_stale)
+    row |= rule_columns(mined.subjects[spec.target], finding.lead, finding.frozen)
+    return row | bar_columns(finding.lead, grid.targets[spec.target].protocol, finding.frozen)
 
 
 def finding_row(finding: Graded, family: str, cut: int, data_through: int, *, is_stale: bool) -> Row:
@@ -71,10 +79,22 @@ def lead_columns(lead: Lead) -> Row:
     return row | vars(lead.as_hypothesis) if lead.as_hypothesis else row
 
 
+def bar_columns(lead: Lead, protocol: Protocol, frozen: Frozen | None) -> Row:
+    """The bars that are applied. A frozen finding keeps its own if the protocol has been eased since."""
+    answered = (answer.threshold or 0 for answer in lead.answers if answer.question == "luck")
+    return {
+        "t_needed": max([split_of(protocol).t_needed(lead.standing.search), *answered]),
+        "scored_on": "validate" if protocol.validate_share else "development",
+        "holdout_t_needed": protocol.holdout_t,
+        "forward_needed": strictest(protocol, frozen).lift_at if frozen else None,
+    }
+
+
 def _gone(reads: Reads, change: Row) -> Row:
     """A finding that can no longer be tested keeps what its holdout said."""
     read = next((frozen for frozen in reads.spent if frozen.finding_id == change["finding_id"]), None)
     row = change | _NOT_MEASURED | {"reason": change["cause"], "holdout_start": read.cut if read else None}
+    row["direction"] = read.direction if read and change["transform"] != AS_GIVEN else None
     return row | _holdout_columns(reads.verdicts.get(read.read_id) if read else None)
 
 
@@ -88,7 +108,7 @@ def _untested_hypotheses(mined: Mined, listed: set[str]) -> list[Row]:
         if row["status"] == "too_short":
             because = f"it has {row['n']} rows that do not overlap before the holdout, and {FEWEST_ROWS} are needed"
         outcome = {"finding_id": finding_id, "grade": "weak", "reason": f"It could not be tested: {because}."}
-        rows.append(row | _NOT_MEASURED | outcome | _holdout_columns(None))
+        rows.append(row | _NOT_MEASURED | outcome | {"direction": spec.sign} | _holdout_columns(None))
     return rows
 
 
@@ -138,7 +158,11 @@ def checklist_table(findings: Sequence[Finding]) -> pl.DataFrame:
             remedy = None
             if answer.verdict == "fail":
                 remedy = answer.remedy or QUESTIONS[answer.question].remedy
-            rows.append(vars(answer) | {"finding_id": finding.id, "number": number, "remedy": remedy})
+            row = vars(answer) | {"finding_id": finding.id, "number": number, "remedy": remedy}
+            if answer.question == "baselines" and answer.verdict == "pass":
+                # One that release 0.1 froze says "it beats holding the target", of what is an alpha.
+                row["detail"] = baselines_in_words(finding.lead.breakdown.baselines)
+            rows.append(row)
     return schemas.CHECKLIST.frame(rows).sort("finding_id", "number")
 
 

@@ -11,11 +11,12 @@ from miner.grades import Graded
 from miner.inspection.remarks import Remark
 from miner.results import schemas
 from miner.results.portraits import Block, Portraits
-from miner.results.tables.findings import finding_row, in_order
+from miner.results.tables.findings import bar_columns, finding_row, in_order
 from miner.results.tables.mined import Mined, Row
 from miner.results.verdict import verdict
 from miner.search.splits import Search, TwoBlocks
 from miner.stats import luck
+from miner.strategies.book import Book
 from miner.strategies.findings import remarks_on
 from miner.strategies.screening import FEWEST_PERIODS, ROUNDING
 from miner.strategies.stage import Judged
@@ -45,7 +46,7 @@ def with_strategies(tables: Tables, mined: Mined) -> Tables:
                 continue  # it is another set's too
             is_stale = as_of - book.data_through > book.cadence.stale_after
             own = finding_row(finding, FAMILY, family.cut, book.data_through, is_stale=is_stale)
-            rows["findings"].append(own | {"rho": None})
+            rows["findings"].append(own | _as_given(finding, book))
             if mined.run.options.presentation:
                 portraits.add_blocks(finding, _blocks(judged, row, finding), judged.holdout.screened.method)
 
@@ -92,6 +93,16 @@ def _strategies(judged: Judged, graded: Mapping[str, Graded], trials: int) -> It
             "years_to_convince": years * shortfall**2 if shortfall else None,
         }
         yield own
+
+
+def _as_given(finding: Graded, book: Book) -> Row:
+    """It has no feature, and so no correlation and no direction."""
+    definition = book.definition
+    rule = "Made elsewhere. Only its returns were given, so nothing here knows which side it takes."
+    if definition.target:
+        rule = f"Holds the positions in {definition.target.name} that were given."
+    bar = bar_columns(finding.lead, definition.protocol.model_copy(update={"validate_share": 0.0}), finding.frozen)
+    return {"rho": None, "direction": None, "rule": rule, "tilt": False} | bar
 
 
 def _cause(finding: Graded) -> str:

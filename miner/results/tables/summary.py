@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from miner.results import schemas
-from miner.results.tables.findings import IS_EDGE
+from miner.results.query import IS_TRADABLE
+from miner.results.tables.findings import IS_EDGE, IS_STALE
 from miner.results.tables.mined import Mined, Row
 from miner.results.tables.missing import missing_feeds
 from miner.search.bars import IS_HYPOTHESIS
@@ -14,6 +15,8 @@ from miner.vocabulary import AS_GIVEN, GRADES
 from miner.workspace.published import run_id
 from miner.workspace.trials import count_trials
 from miner.workspace.version import code_version
+
+LEAK_QUESTIONS = ("look_ahead", "foresight")
 
 
 def run_table(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame, judgements: pl.DataFrame) -> pl.DataFrame:
@@ -40,12 +43,12 @@ def run_table(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame, judgeme
         else why_untestable(run.grid, mined.subjects),
         "survivors": survivors,
         "findings": findings.height,
-        "robust_edges": findings.filter(IS_EDGE).height,
         "trials": trials.for_luck_bar,
         "raw_trials": trials.raw,
         "reads": trials.reads,
         "luck_bar": luck.expected_best(trials.for_luck_bar),
     }
+    row |= _for_the_headline(mined, specs, findings)
     for grade in GRADES:
         row[grade] = findings.filter(grade=grade).height
     if len(draws):
@@ -56,3 +59,20 @@ def run_table(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame, judgeme
         row |= judgements.sort("spa_p", nulls_last=True).select("verdict", "spa_p", "pbo").row(0, named=True)
         row["judged"] = specs.filter(transform=AS_GIVEN).height
     return schemas.RUN.frame([row])
+
+
+def _for_the_headline(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame) -> Row:
+    edges, tested = findings.filter(IS_EDGE), specs.select("target", "sign", "q").drop_nulls("q")
+    name = pl.when(transform=AS_GIVEN).then("series").otherwise(pl.format("{} → {}", "series", "target"))
+    is_a_leak = pl.any_horizontal(pl.col("failed_questions").list.contains(question) for question in LEAK_QUESTIONS)
+    untradable = [name for name, target in mined.run.grid.targets.items() if target.tags]
+    return {
+        "robust_edges": edges.height,
+        "edges": edges.select(pl.coalesce("hypothesis", name)).to_series().to_list(),
+        "ended_edges": edges.filter(IS_STALE).height,
+        "promising_edges": findings.filter(IS_TRADABLE, grade="promising").height,
+        "leaks": findings.filter(is_a_leak).height,
+        "tradable_specs": tested.filter(~pl.col("target").is_in(untradable)).height,
+        "hypotheses": tested.filter(IS_HYPOTHESIS).height,
+        "t_needed": findings["t_needed"].max(),
+    }

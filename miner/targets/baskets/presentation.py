@@ -3,17 +3,32 @@
 import math
 from dataclasses import dataclass, replace
 
+from grid.timeline import DAY
 from miner.stats.arrays import Floats
 from miner.stats.performance import sharpe
 from miner.targets.baskets.outcomes import BasketOutcomes
 from miner.targets.baskets.trading import BasketTrading
-from miner.targets.interface import Order, Payoffs, Portrayal, Rows
+from miner.targets.interface import YEAR, Order, Pace, Payoffs, Phrases, Portrayal, Rows
 
 
 @dataclass(frozen=True)
 class BasketPresentation:
     outcomes: BasketOutcomes
     trading: BasketTrading
+
+    def phrases(self, horizon: int) -> Phrases:
+        of_one = next(iter(self.outcomes.members.values())).presentation.phrases(horizon)
+        return replace(
+            of_one,
+            action=of_one.action.replace("{target}", "each member of {target}"),
+            ends=("in the top third of its own past", "in the bottom third of its own past"),
+            readings={"member": " of that member"},
+        )
+
+    def pace(self, horizon: int) -> Pace:
+        per_year, prices = self.outcomes.per_year, sum(len(each.periods) for each in self.outcomes.members.values())
+        live_members = prices / max(len(self.outcomes.periods), 1)
+        return Pace(per_year / horizon, live_members * per_year * DAY / YEAR)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         book = self.trading.book(rows, signal)

@@ -7,24 +7,50 @@ import numpy as np
 import polars as pl
 
 from grid.games.history import by_side
+from grid.timeline import DAY
 from miner.stats.arrays import Floats
 from miner.targets.games.outcomes import KICKOFF, GameOutcomes
 from miner.targets.games.settlement import Bets
 from miner.targets.games.trading import GameTrading, Slip
 from miner.targets.interface import (
+    YEAR,
     Order,
+    Pace,
     Payoffs,
+    Phrases,
     Portrayal,
     Rows,
+    periods_a_year,
 )
 
 RECENT_GAMES = 200
+ACTIONS = {
+    "margin": "expects a better margin than usual of {side}",
+    "win": "expects more wins than usual of {side}",
+    "spread": "backs {side} against the spread",
+    "moneyline": "backs {side} to win",
+    "total": "backs {side}",
+}
 
 
 @dataclass(frozen=True)
 class GamePresentation:
     outcomes: GameOutcomes
     trading: GameTrading
+
+    def phrases(self, horizon: int) -> Phrases:
+        key = self.outcomes.definition.key
+        if key == "total":
+            sides, reading = ("the over", "the under"), " (home plus away)"
+        else:
+            sides, reading = ("the home side", "the away side"), " (home less away)"
+        readings = {"team": reading, "side": reading}
+        return Phrases(action=ACTIONS[key], sides=sides, count=1, unit="game", readings=readings)
+
+    def pace(self, horizon: int) -> Pace:
+        rows = self.outcomes.rows(horizon)
+        games_a_year = len(rows) / max(len(np.unique(rows.period)), 1) * periods_a_year(self.outcomes.periods)
+        return Pace(games_a_year, games_a_year * DAY / YEAR)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         slip = Slip(rows, signal)

@@ -132,7 +132,7 @@ class Book:
         trip, move = (long_trip + short_trip) / 2, 1e4 * float(np.median(np.abs(self.moves)))
         spread, cost = long.gross - short.gross, long.cost + short.cost + self.funding
         facts = {
-            "Top less bottom decile": f"{1e4 * spread.mean():+.1f} bps a rebalance gross, "
+            "Long leg less short leg": f"{1e4 * spread.mean():+.1f} bps a rebalance gross, "
             f"{1e4 * (spread - cost).mean():+.1f} net, among {self.sizes.mean():.0f} names on average",
             "Long leg alone": f"{yearly(long.gross)} a year gross, {yearly(net)} net (t {payoff_t(net):.2f}); "
             f"the universe {yearly(self.market)}, {self.benchmark_name} {yearly(self.benchmark)}",

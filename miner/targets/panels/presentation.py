@@ -7,10 +7,14 @@ import numpy as np
 from grid.timeline import DAY, Times
 from miner.stats.arrays import Floats
 from miner.targets.interface import (
+    YEAR,
     Order,
+    Pace,
     Payoffs,
+    Phrases,
     Portrayal,
     Rows,
+    periods_a_year,
 )
 from miner.targets.panels.book import decile_weights
 from miner.targets.panels.outcomes import PanelOutcomes
@@ -23,6 +27,21 @@ WEEK = 7 * DAY
 class PanelPresentation:
     outcomes: PanelOutcomes
     trading: PanelTrading
+
+    def phrases(self, horizon: int) -> Phrases:
+        definition = self.outcomes.definition
+        return Phrases(
+            action="{side} a name of {target} for {span}",
+            sides=("long", "short"),
+            count=horizon,
+            unit="month" if definition.cadence == "monthly" else "hour" if definition.per_day > 1 else "day",
+            ends=("in the top tenth of the names", "in the bottom tenth of the names"),
+        )
+
+    def pace(self, horizon: int) -> Pace:
+        per_year, members = periods_a_year(self.outcomes.periods), self.outcomes.universe.members
+        names = members.sum() / max(members.any(axis=1).sum(), 1)
+        return Pace(per_year / horizon, names * per_year * DAY / YEAR)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         return self.trading.book(rows, signal).portrayal(payoffs.per_year)

@@ -12,9 +12,12 @@ from miner.stats.arrays import Floats
 from miner.stats.performance import sharpe
 from miner.targets.interface import (
     Order,
+    Pace,
     Payoffs,
+    Phrases,
     Portrayal,
     Rows,
+    periods_a_year,
 )
 from miner.targets.prices.outcomes import PriceOutcomes
 from miner.targets.prices.striking import Striking
@@ -26,12 +29,30 @@ RECENT_ROWS = 30
 DAYS_AHEAD = 19
 PERIODS_AHEAD = 5
 LAST_WEEK_OF_A_MONTH = 25
+UNITS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
 @dataclass(frozen=True)
 class PricePresentation:
     outcomes: PriceOutcomes
     trading: PriceTrading
+
+    def phrases(self, horizon: int) -> Phrases:
+        definition = self.outcomes.definition
+        if definition.key == "volatility":
+            action = "expects the volatility of {target} over {span} to be {side}"
+            sides = ("higher than its past suggests", "lower")
+        elif definition.tags:
+            action, sides = "expects {target} {side} over {span}", ("to rise", "to fall")
+        elif definition.key == "yield":
+            action, sides = "bets for {span} on {target} {side}", ("rising (short the bond)", "falling (long the bond)")
+        else:
+            action, sides = "{side} {target} for {span}", ("long", "short")
+        unit = UNITS[definition.cadence]
+        return Phrases(action=action, sides=sides, count=horizon, unit=unit, is_held=not definition.tags)
+
+    def pace(self, horizon: int) -> Pace:
+        return Pace(periods_a_year(self.outcomes.periods) / horizon)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         holding = self.trading.holding(payoffs)[1]

@@ -31,7 +31,7 @@ def test_a_run_shows_the_funnel_the_findings_and_the_files(lab, miner):
 
 def test_finding_nothing_is_a_result(lab, miner):
     code, out, _ = miner("run", lab.with_edge(edge=0).path, "--direct")
-    assert (code, "Nothing survived" in out) == (0, True)
+    assert (code, "Nothing to trade" in out) == (0, True)
 
 
 def test_a_plan_writes_nothing_and_shows_the_bar_before_and_after(lab, miner):
@@ -59,7 +59,7 @@ def test_explain_shows_the_evidence_and_the_way_forward(lab, miner):
     assert code == 0
     assert miner("explain", "lab", finding_id[:4])[1] == out
     for words in (
-        "17  survivorship",
+        "  survivorship",
         "FAIL",
         "Walk-forward",
         "thirds",

@@ -138,7 +138,7 @@ def test_a_first_night_without_any_fund_prices_is_no_result(study, services, nig
     assert (len(services.calls_to("yahoo")), len(services.calls_to("binance"))) == (4, 1)
     words = headline(results.summary)
     assert words.startswith("The search is incomplete: spy, iwm, eem and") and "miner sources check" in words
-    assert "That is a result" not in words
+    assert "Nothing to trade" not in words
 
 
 def test_every_fund_has_a_stand_in(study):

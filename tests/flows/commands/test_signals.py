@@ -30,7 +30,8 @@ def test_a_live_signal_says_what_to_do_and_by_when(tmp_path, workspace, monkeypa
     results = mine(study, workspace)
     signal = results.table("signals").row(0, named=True)
     assert timedelta(0) < signal["act_by"] - datetime.now(UTC) <= timedelta(days=1)
-    heading, _, line = signals(workspace).splitlines()
+    heading, _, line, rule = signals(workspace).splitlines()
+    assert rule.startswith(f"  {signal['finding_id']}: Long [red]x for ")
     assert heading.endswith("1 live signal") and signals(workspace, str(path)) == signals(workspace, "small")
     assert line.split()[:4] == [signal["finding_id"], "[red]x", signal["side"], f"{signal['size']:.3g}"]
     assert f"{signal['act_by']:%Y-%m-%d} 16:00" in line and line.endswith("hours")

@@ -124,7 +124,7 @@ def test_a_long_leg_must_beat_holding_the_benchmark(tmp_path):
     lab = PanelLab(tmp_path)
     factor, lab.keys["exclude"] = lab.factor(), ["N000"]
     found = lab.bars(lab.drift(factor) + 0.025 * (np.arange(factor.shape[1]) == 0), x=factor).finding()
-    assert found["failed_questions"] == ["baselines"] and "does not beat holding N000" in found["reason"]
+    assert found["failed_questions"] == ["baselines"] and "lead over holding N000 is -" in found["reason"]
 
 
 def test_a_panel_in_which_no_name_ever_leaves_is_blocked(tmp_path):
