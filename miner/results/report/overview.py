@@ -118,6 +118,8 @@ class Health:
 
 
 def source_health(sources: pl.DataFrame) -> Health:
-    worst_first = sources.sort(pl.col("state").cast(pl.Enum(["failed", "empty", "stale", "fresh"])), "series")
+    worst_first = sources.sort(
+        pl.col("state").cast(pl.Enum(["failed", "empty", "stale", "history", "fresh"])), "series"
+    )
     states = dict(worst_first.group_by("state", maintain_order=True).len().rows())
     return Health(states, worst_first.head(MOST_ROWS).to_dicts(), sources.height)
