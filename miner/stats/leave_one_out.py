@@ -1,81 +1,146 @@
 """Spearman's ρ without each period in turn, exactly, ties included.
 
-With doubled, centred ranks U and V, dropping row i moves U_j by −sign(x_j − x_i), and V_j likewise. So the new sum of
-products follows from prefix sums and each row's count of concordant pairs, with no ranking done again.
+With doubled, centred ranks U and V, dropping a period takes A_j = Σ_i sign(U_j − U_i) from U_j, where i runs over the
+period's rows, and B_j from V_j likewise. The new sum of products is Σ_j (U_j − A_j)(V_j − B_j), less the terms of the
+dropped rows themselves. Σ A_j V_j and Σ U_j B_j are prefix sums, and Σ A_j B_j counts concordant pairs.
 """
 
 import numpy as np
 
 from miner.stats.arrays import Codes, Floats, Integers, compiled
 from miner.stats.ranks import centred_ranks
+from miner.stats.spearman import spearman
 
 
 def without_each_period(x: Codes, y: Codes, bounds: Integers) -> Floats:
     """0 where what is left is constant."""
-    u, v = centred_ranks(x), centred_ranks(y)
-    if len(bounds) > len(x):
-        products, lengths = _without_each_row(u, v)
-    else:
-        products, lengths = _without_each_run(u.astype(np.int32), v.astype(np.int32), bounds)
+    sizes = np.diff(bounds)
+    if len(sizes) * len(x) < sizes @ sizes:  # ranking a row again costs as much as counting a pair within a period
+        return _ranked_again(x, y, bounds)
+    u, v = centred_ranks(x).astype(np.int32), centred_ranks(y).astype(np.int32)
+    products = _products_left(u, v, bounds) + _concordance(u, v, bounds, np.argsort(u))
+    lengths = _squares_left(u, bounds) * _squares_left(v, bounds)
     return np.divide(products, np.sqrt(lengths), out=np.zeros(len(products)), where=lengths > 0)
 
 
-def _without_each_row(u: Floats, v: Floats) -> tuple[Floats, Floats]:
-    n = len(u)
-    x, y = ((u + n) // 2).astype(np.int64), ((v + n) // 2).astype(np.int64)
-
-    def above_less_below(order: Integers, weights: Floats) -> Floats:
-        totals = np.bincount(order, weights)
-        return (totals - 2.0 * np.cumsum(totals))[order]  # the weights add up to 0
-
-    def length(ranks: Floats, order: Integers) -> Floats:
-        tied = np.bincount(order)[order]
-        left: Floats = ranks @ ranks - n * (n - 1) + tied * (tied - 1)
-        return left
-
-    concordance = _concordance(x, y, np.argsort(x))
-    return u @ v - u * v - above_less_below(x, v) - above_less_below(y, u) + concordance, length(u, x) * length(v, y)
+@compiled
+def _ranked_again(x: Codes, y: Codes, bounds: Integers) -> Floats:
+    """Quicker where the periods are few and long."""
+    rho = np.empty(len(bounds) - 1)
+    for period in range(len(rho)):
+        begin, end = bounds[period], bounds[period + 1]
+        rho[period] = spearman(np.concatenate((x[:begin], x[end:])), np.concatenate((y[:begin], y[end:])))
+    return rho
 
 
 @compiled
-def _concordance(x: Integers, y: Integers, by_x: Integers) -> Floats:
-    """Σ_j sign(x_j − x_i) · sign(y_j − y_i), by a Fenwick tree swept up x and then down."""
-    n = len(x)
-    sums = np.zeros(n)
-    for direction in (1, -1):
-        tree, equal = np.zeros(n + 1, np.int64), np.zeros(n, np.int64)
-        order, entered = by_x[::direction], 0
-        for row in order:
-            while x[order[entered]] != x[row]:
-                node = y[order[entered]] + 1
-                equal[node - 1] += 1
-                while node <= n:
-                    tree[node] += 1
-                    node += node & -node
-                entered += 1
-            smaller, node = 0, y[row]
-            while node:
-                smaller += tree[node]
-                node &= node - 1
-            sums[row] += direction * (2 * smaller + equal[y[row]] - entered)
+def _place(rank: int, n: int) -> int:
+    """A number from 0 to n − 1 that keeps the order and the ties of the centred ranks."""
+    return (rank + n) >> 1
+
+
+@compiled
+def _sign(number: int) -> int:
+    return int(number > 0) - int(number < 0)
+
+
+@compiled
+def _squares_left(u: Codes, bounds: Integers) -> Floats:
+    """(N³ − Σ t³) / 3, for the N rows that are left and the size t of each of their ties."""
+    n = len(u)
+    tied, cubes = np.zeros(n, np.int64), 0
+    for rank in u:
+        tied[_place(rank, n)] += 1
+    for size in tied:
+        cubes += size**3
+    squares = np.empty(len(bounds) - 1)
+    for period in range(len(squares)):
+        cubes_left = cubes
+        for row in range(bounds[period], bounds[period + 1]):
+            size = tied[_place(u[row], n)]
+            cubes_left -= size**3 - (size - 1) ** 3
+            tied[_place(u[row], n)] -= 1
+        for row in range(bounds[period], bounds[period + 1]):
+            tied[_place(u[row], n)] += 1
+        squares[period] = ((n - bounds[period + 1] + bounds[period]) ** 3 - cubes_left) // 3
+    return squares
+
+
+@compiled
+def _above_less_below(u: Codes, weights: Codes) -> Integers:
+    """Σ_j sign(U_j − U_i) · weight_j at the place of each U_i. The weights add up to 0."""
+    n = len(u)
+    sums, up_to_here = np.zeros(n, np.int64), 0
+    for row in range(n):
+        sums[_place(u[row], n)] += weights[row]
+    for place in range(n):
+        up_to_here += sums[place]
+        sums[place] -= 2 * up_to_here
     return sums
 
 
 @compiled
-def _without_each_run(u: Codes, v: Codes, bounds: Integers) -> tuple[Floats, Floats]:
-    products, lengths = np.empty(len(bounds) - 1), np.empty(len(bounds) - 1)
-    for run in range(len(bounds) - 1):
-        u_left, v_left = u.copy(), v.copy()
-        for dropped in range(bounds[run], bounds[run + 1]):
-            u_dropped, v_dropped = u[dropped], v[dropped]
-            for row in range(len(u)):
-                u_left[row] += np.int32(u[row] < u_dropped) - np.int32(u[row] > u_dropped)
-                v_left[row] += np.int32(v[row] < v_dropped) - np.int32(v[row] > v_dropped)
-        for dropped in range(bounds[run], bounds[run + 1]):
-            u_left[dropped] = v_left[dropped] = 0
-        uv = uu = vv = 0.0
-        for row in range(len(u)):
-            a, b = np.float64(u_left[row]), np.float64(v_left[row])
-            uv, uu, vv = uv + a * b, uu + a * a, vv + b * b
-        products[run], lengths[run] = uv, uu * vv
-    return products, lengths
+def _products_left(u: Codes, v: Codes, bounds: Integers) -> Integers:
+    """For each period, the new sum of products but for Σ A_j B_j."""
+    n, whole = len(u), 0
+    for row in range(n):
+        whole += np.int64(u[row]) * v[row]
+    along_u, along_v = _above_less_below(u, v), _above_less_below(v, u)
+    products = np.full(len(bounds) - 1, whole)
+    for period in range(len(products)):
+        begin, end = bounds[period], bounds[period + 1]
+        for row in range(begin, end):
+            a = b = 0
+            for other in range(begin, end):
+                a += _sign(u[row] - u[other])
+                b += _sign(v[row] - v[other])
+            own_term = (u[row] - a) * (v[row] - b)
+            products[period] -= along_u[_place(u[row], n)] + along_v[_place(v[row], n)] + own_term
+    return products
+
+
+@compiled
+def _concordance(u: Codes, v: Codes, bounds: Integers, by_u: Integers) -> Integers:
+    """For each period, Σ_j sign(U_j − U_i) · sign(V_j − V_k) over all its pairs of rows i and k.
+
+    Rows enter in the order of U. Let S(k) be Σ sign(V_j − V_k) over those that are in. A pair's sum is then S(k) at the
+    end, which is −V_k, less S(k) just before and just after the rows tied with i enter.
+    S is kept in two parts, by blocks of places and within each block, so that reading it takes two steps.
+    """
+    n = len(u)
+    bits = int(np.log2(n + 1)) // 2 + 1
+    of_block, within_block = np.zeros((n >> bits) + 1, np.int32), np.zeros(n + (1 << bits), np.int32)
+    period_of, sums = np.empty(n, np.int64), np.zeros(len(bounds) - 1, np.int64)
+    for period in range(len(sums)):
+        for row in range(bounds[period], bounds[period + 1]):
+            period_of[row] = period
+            sums[period] -= (bounds[period + 1] - bounds[period]) * v[row]
+
+    def subtract_the_sums_so_far(first: int, end: int) -> None:
+        for turn in range(first, end):
+            period, total = period_of[by_u[turn]], 0
+            for row in range(bounds[period], bounds[period + 1]):
+                place = np.uint64(_place(v[row], n))
+                total += of_block[place >> np.uint64(bits)] + within_block[place]
+            sums[period] -= total
+
+    first = 0
+    while first < n:
+        end = first + 1
+        while end < n and u[by_u[end]] == u[by_u[first]]:
+            end += 1
+        subtract_the_sums_so_far(first, end)
+        for turn in range(first, end):
+            place = _place(v[by_u[turn]], n)
+            block_start = place >> bits << bits
+            _add_signs(of_block, place >> bits)
+            _add_signs(within_block[block_start : block_start + (1 << bits)], place - block_start)
+        subtract_the_sums_so_far(first, end)
+        first = end
+    return sums
+
+
+@compiled
+def _add_signs(sums: Codes, entering: int) -> None:
+    for place in range(len(sums)):
+        sums[place] += np.int32(np.int32(place) < np.int32(entering)) - np.int32(np.int32(place) > np.int32(entering))

@@ -89,7 +89,7 @@ def test_benjamini_hochberg_keeps_three_where_bonferroni_keeps_one():
     assert (q_values(p, 10) < 0.05).sum() == 3
 
 
-@pytest.mark.parametrize("rows_a_period", [1, 7])
+@pytest.mark.parametrize("rows_a_period", [1, 7, 40])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_leave_one_out_is_a_plain_loop(shape, rows_a_period):
     random = np.random.default_rng(5)
@@ -97,6 +97,20 @@ def test_leave_one_out_is_a_plain_loop(shape, rows_a_period):
     period = np.arange(150) // rows_a_period
     expected = [stats.spearmanr(x[period != left], y[period != left]).statistic for left in np.unique(period)]
     assert without_each_period(dense_codes(x), dense_codes(y), run_bounds(period)) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:An input array is constant")
+def test_leave_one_out_with_uneven_periods_and_nothing_left_to_vary():
+    random = np.random.default_rng(7)
+    for _ in range(30):
+        n = random.integers(6, 80)
+        period = np.sort(random.integers(random.integers(2, n), size=n))
+        x, y = random.integers(random.integers(2, 9), size=(2, n)).astype(float)
+        if random.random() < 0.3:
+            x[period != period[0]] = 0
+        expected = [stats.spearmanr(x[period != left], y[period != left]).statistic for left in np.unique(period)]
+        found = without_each_period(dense_codes(x), dense_codes(y), run_bounds(period))
+        assert found == pytest.approx(np.nan_to_num(expected), abs=1e-12)
 
 
 def test_the_placebo_counts_what_a_screen_of_flipped_ranks_would():
