@@ -5,6 +5,8 @@ period's rows, and B_j from V_j likewise. The new sum of products is Σ_j (U_j �
 dropped rows themselves. Σ A_j V_j and Σ U_j B_j are prefix sums, and Σ A_j B_j counts concordant pairs.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from miner.stats.arrays import Codes, Floats, Integers, compiled
@@ -14,22 +16,27 @@ from miner.stats.spearman import spearman
 
 def without_each_period(x: Codes, y: Codes, bounds: Integers) -> Floats:
     """0 where what is left is constant."""
-    sizes = np.diff(bounds)
-    if len(sizes) * len(x) < sizes @ sizes:  # ranking a row again costs as much as counting a pair within a period
-        return _ranked_again(x, y, bounds)
-    u, v = centred_ranks(x).astype(np.int32), centred_ranks(y).astype(np.int32)
-    products = _products_left(u, v, bounds) + _concordance(u, v, bounds, np.argsort(u))
-    lengths = _squares_left(u, bounds) * _squares_left(v, bounds)
-    return np.divide(products, np.sqrt(lengths), out=np.zeros(len(products)), where=lengths > 0)
+    periods = len(bounds) - 1
+    # Ranking a row again costs about as much as counting a pair of rows within a period.
+    if periods < len(x) and periods * len(x) < np.square(np.diff(bounds)).sum():
+        return np.array([spearman(_without(x, *run), _without(y, *run)) for run in pairwise(bounds)])
+    return _by_counting_pairs(x, y, bounds)
+
+
+def _without(codes: Codes, begin: int, end: int) -> Codes:
+    return np.concatenate([codes[:begin], codes[end:]])
 
 
 @compiled
-def _ranked_again(x: Codes, y: Codes, bounds: Integers) -> Floats:
-    """Quicker where the periods are few and long."""
-    rho = np.empty(len(bounds) - 1)
+def _by_counting_pairs(x: Codes, y: Codes, bounds: Integers) -> Floats:
+    u, v = centred_ranks(x).astype(np.int32), centred_ranks(y).astype(np.int32)
+    products, concordance = _products_left(u, v, bounds), _concordance(u, v, bounds, _rows_in_order(u))
+    u_squares, v_squares = _squares_left(u, bounds), _squares_left(v, bounds)
+    rho = np.zeros(len(products))
     for period in range(len(rho)):
-        begin, end = bounds[period], bounds[period + 1]
-        rho[period] = spearman(np.concatenate((x[:begin], x[end:])), np.concatenate((y[:begin], y[end:])))
+        length = np.sqrt(u_squares[period] * v_squares[period])
+        if length > 0:
+            rho[period] = (products[period] + concordance[period]) / length
     return rho
 
 
@@ -97,6 +104,21 @@ def _products_left(u: Codes, v: Codes, bounds: Integers) -> Integers:
             own_term = (u[row] - a) * (v[row] - b)
             products[period] -= along_u[_place(u[row], n)] + along_v[_place(v[row], n)] + own_term
     return products
+
+
+@compiled
+def _rows_in_order(u: Codes) -> Integers:
+    """A counting sort."""
+    n = len(u)
+    next_turn, rows = np.zeros(n + 1, np.int64), np.empty(n, np.int64)
+    for rank in u:
+        next_turn[_place(rank, n) + 1] += 1
+    for place in range(n):
+        next_turn[place + 1] += next_turn[place]
+    for row in range(n):
+        rows[next_turn[_place(u[row], n)]] = row
+        next_turn[_place(u[row], n)] += 1
+    return rows
 
 
 @compiled

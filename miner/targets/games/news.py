@@ -6,6 +6,7 @@ known is taken away: nearly all that is left of the feature is then results stil
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -24,29 +25,51 @@ _SURPRISES = ("score_surprise", "win_surprise")
 _EXPECTATIONS = ("score_expected", "win_expected")
 
 
-def news_of_games(games: pl.DataFrame, market: str, rows: Rows, read: Callable[[Rows], Floats]) -> list[News]:
-    """`rows` are all of `games`. With no price there is no test, since an honest rating then predicts much."""
-    is_total = market == "total"
-    forecasts = _forecasts(games, ["total"] if is_total else ["spread", "moneyline"])
-    is_forecast = np.isfinite(forecasts).sum(axis=0) > 0
-    values = np.where(is_forecast, read(rows), np.nan)
-    if np.isnan(values).all():
-        return []
-    forecasts = np.vstack([np.nan_to_num(forecasts), np.isnan(forecasts), np.ones(games.height)])
-    teams = _Teams(_with_surprises(games, forecasts, is_forecast, is_total), away_sign=1 if is_total else -1)
-    own = teams.games.select(_SURPRISES).to_numpy().T
-    before = np.vstack([forecasts, teams.recent_results()])
+class GameNews:
+    """For one market. What the prices and the results say is worked out once, for all its features."""
 
-    def news(change: Floats, coming: Floats, past: Floats, reach: int = 0) -> News:
-        kept = np.flatnonzero(~np.isnan(change))
-        return News(rows.period[kept], change[kept], coming[:, kept], past[:, kept], reach)
+    def __init__(self, games: pl.DataFrame, market: str) -> None:
+        self._games, self._is_total = games, market == "total"
+        forecasts = _forecasts(games, ["total"] if self._is_total else ["spread", "moneyline"])
+        self._is_forecast = np.isfinite(forecasts).sum(axis=0) > 0
+        self._forecasts = np.vstack([np.nan_to_num(forecasts), np.isnan(forecasts), np.ones(games.height)])
 
-    found = [news(values, own, before), news(values - teams.previous(rows, read), own, before)]
-    for season in _seasons(games):
-        rest, known = teams.season_results(season)
-        weeks = games.select(week=rows.period).group_by(season).agg(pl.col("week").n_unique())["week"].to_numpy().max()
-        found.append(news(values, rest, np.vstack([forecasts, known]), int(weeks)))
-    return found
+    def of(self, rows: Rows, read: Callable[[Rows], Floats]) -> list[News]:
+        """`rows` are all the games. With no price there is no test, since an honest rating then predicts much."""
+        values = np.where(self._is_forecast, read(rows), np.nan)
+        if np.isnan(values).all():
+            return []
+
+        def news(change: Floats, coming: Floats, past: Floats, reach: int = 0) -> News:
+            kept = np.flatnonzero(~np.isnan(change))
+            return News(rows.period[kept], change[kept], coming.take(kept, axis=1), past.take(kept, axis=1), reach)
+
+        own, before = self._by_game
+        found = [news(values, own, before), news(values - self._teams.previous(rows, read), own, before)]
+        for season, rest, known in self._by_season:
+            weeks = pl.DataFrame({"week": rows.period}).group_by(season).agg(pl.col("week").n_unique())["week"]
+            found.append(news(values, rest, known, int(weeks.to_numpy().max())))
+        return found
+
+    @cached_property
+    def _teams(self) -> "_Teams":
+        games = _with_surprises(self._games, self._forecasts, self._is_forecast, self._is_total)
+        return _Teams(games, away_sign=1 if self._is_total else -1)
+
+    @cached_property
+    def _by_game(self) -> tuple[Floats, Floats]:
+        """Each game's own surprises, and what was known before it."""
+        own = self._teams.games.select(_SURPRISES).to_numpy().T
+        return own, np.vstack([self._forecasts, self._teams.recent_results()])
+
+    @cached_property
+    def _by_season(self) -> list[tuple[pl.Series, Floats, Floats]]:
+        """For each way to number the seasons: the surprises that are still to come in one, and what was known."""
+        found = []
+        for season in _seasons(self._games):
+            rest, known = self._teams.season_results(season)
+            found.append((season, rest, np.vstack([self._forecasts, known])))
+        return found
 
 
 def _forecasts(games: pl.DataFrame, markets: Sequence[str]) -> Floats:

@@ -16,7 +16,7 @@ from miner.cadence import DAILY, Cadence
 from miner.inspection.remarks import Remark
 from miner.stats.arrays import Floats
 from miner.stats.foresight import News
-from miner.targets.games.news import news_of_games
+from miner.targets.games.news import GameNews
 from miner.targets.games.offers import Offers
 from miner.targets.games.settlement import Bets
 from miner.targets.interface import (
@@ -129,7 +129,11 @@ class GameOutcomes:
         return PAST_SCORES in made_of
 
     def news(self, horizon: int, read: Callable[[Rows], Floats]) -> list[News]:
-        return news_of_games(self.games, self.definition.key, self.rows(horizon), read)
+        return self._news.of(self.rows(horizon), read)
+
+    @cached_property
+    def _news(self) -> GameNews:
+        return GameNews(self.games, self.definition.key)
 
     def survivorship(self) -> None:
         return None
