@@ -11,6 +11,7 @@ from miner.holdout.cuts import cut
 from miner.holdout.market import Market, inspect
 from miner.holdout.stage import read_holdouts
 from miner.holdout.watch import watch
+from miner.live.recording import record_signals
 from miner.register import register
 from miner.results.portraits import portray_all
 from miner.results.publishing import publish
@@ -54,4 +55,6 @@ def _stages(run: Run, runner: Runner) -> Results:
     graded, strategies = apart(stage("grade", grade, run, watched + findings_of(judged)))
     portraits = portray_all(market, subjects, graded.findings, runner) if run.options.presentation else []
     mined = Mined(run, registered, market, subjects, remarks, evaluated, reads, graded, portraits, judged, strategies)
-    return stage("publish", publish, mined)
+    results = stage("publish", publish, mined)
+    record_signals(run, market, reads, graded.findings, results.table("signals"))
+    return results

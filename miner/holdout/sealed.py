@@ -12,6 +12,7 @@ from miner.holdout.frozen import Frozen
 from miner.search.features import Feature
 from miner.search.rule import Rule, Trade
 from miner.stats.arrays import Floats
+from miner.targets.dealing import Ticket, Venue
 from miner.targets.interface import Obstacle, Order, Payoffs, Portrayal, Rows, Target
 
 
@@ -76,14 +77,28 @@ class Sealed:
 
     def orders(self, frozen: Frozen, feature: Feature, spec: Spec, as_of: int) -> list[tuple[Order, int, int]]:
         """What the rule would do next: each order, the time by which to act, and when its input came out."""
+        rows, known_at, orders = _next_orders(self._target.under(frozen.terms.method), frozen, feature, spec, as_of)
+        return [(order, int(rows.start[order.row]), int(known_at[order.row])) for order in orders]
+
+    def tickets(self, frozen: Frozen, feature: Feature, spec: Spec, as_of: int) -> list[tuple[Order, int, Ticket]]:
+        """The same orders, each with the time by which to act and the terms on which it will be settled."""
         target = self._target.under(frozen.terms.method)
-        rows = target.presentation.upcoming(spec.horizon, as_of)
-        values, known_at = feature.read(rows, spec)
-        signal = frozen.rule.signal(values, rows)
-        return [
-            (order, int(rows.start[order.row]), int(known_at[order.row]))
-            for order in target.presentation.orders(rows, signal)
-        ]
+        rows, _, orders = _next_orders(target, frozen, feature, spec, as_of)
+        tickets = target.dealing.tickets(rows, orders, frozen.deviation)
+        return [(order, int(rows.start[order.row]), ticket) for order, ticket in zip(orders, tickets, strict=True)]
+
+    @property
+    def venues(self) -> Sequence[Venue]:
+        """To settle orders that the ledger holds as published."""
+        return self._target.dealing.venues
+
+
+def _next_orders(
+    target: Target, frozen: Frozen, feature: Feature, spec: Spec, as_of: int
+) -> tuple[Rows, Times, list[Order]]:
+    rows = target.presentation.upcoming(spec.horizon, as_of)
+    values, known_at = feature.read(rows, spec)
+    return rows, known_at, target.presentation.orders(rows, frozen.rule.signal(values, rows))
 
 
 def _unseen(

@@ -9,6 +9,7 @@ from grid.protocol import Protocol
 from miner.holdout.frozen import Frozen
 from miner.holdout.sealed import Opened
 from miner.search.allowance import lags_for
+from miner.stats.arrays import Floats
 from miner.stats.hac import payoff_t
 from miner.stats.luck import falls_short
 from miner.stats.sequential import sharpe_to_watch
@@ -44,11 +45,18 @@ def score(frozen: Frozen, opened: Opened) -> Score:
     return score_payoffs(frozen, opened.payoffs, rows.ranking.sample(rows, opened.trade.feature).correlation())
 
 
-def score_payoffs(frozen: Frozen, payoffs: Payoffs, rho: float) -> Score:
-    # Measured against the window's own mean alone, a contrarian rule is flattered: a fall both raises its exposure
-    # and lowers that mean.
+def scored_excess(frozen: Frozen, payoffs: Payoffs) -> Floats:
+    """Beyond the window's own drift or beyond the frozen one, whichever has the lower t.
+
+    Measured against the window's own mean alone, a contrarian rule is flattered: a fall both raises its exposure and
+    lowers that mean.
+    """
     lags = lags_for(payoffs, frozen.terms.method)
-    t = min(payoff_t(payoffs.excess(), lags), payoff_t(payoffs.excess(np.array(frozen.drift)), lags))
+    return min(payoffs.excess(), payoffs.excess(np.array(frozen.drift)), key=lambda excess: payoff_t(excess, lags))
+
+
+def score_payoffs(frozen: Frozen, payoffs: Payoffs, rho: float) -> Score:
+    t = payoff_t(scored_excess(frozen, payoffs), lags_for(payoffs, frozen.terms.method))
     net = None if payoffs.cost is None else float(payoffs.net.sum())
     return Score(t, min(max(rho, -1), 1), float(payoffs.excess().sum()), net, len(payoffs.gross))
 

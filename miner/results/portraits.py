@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from grid.timeline import to_datetime, to_microseconds
+from miner.grades import Graded
 from miner.holdout.market import Market
-from miner.holdout.watch import NewData, Watched
+from miner.holdout.watch import NewData
 from miner.method import Method
 from miner.results.members import member_details
-from miner.results.schemas import CURVES
+from miner.results.payoffs import every_period, has_payoffs
+from miner.results.schemas import CURVES, PAYOFFS
 from miner.runner import Runner
 from miner.search.allowance import lags_for
 from miner.search.figures import Stretch
@@ -35,8 +37,9 @@ Block = tuple[str, Payoffs, Portrayal]
 class Portraits:
     details: list[dict[str, Any]] = field(default_factory=list)
     curves: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in CURVES.columns})
+    payoffs: list[pl.DataFrame] = field(default_factory=list)
 
-    def add(self, finding: Watched, subject: Subject, later: Sequence[Block]) -> None:
+    def add(self, finding: Graded, subject: Subject, later: Sequence[Block]) -> None:
         fitted = fit(subject, finding.lead.spec)
         before_the_cut = [
             (block.name, done.payoffs, done.portrayal(block.target))
@@ -49,7 +52,7 @@ class Portraits:
             self.details += [row | {"finding_id": finding.id} for row in _sudden_changes(blocks, subject.method)]
 
     def add_blocks(
-        self, finding: Watched, blocks: Sequence[Block], method: Method, more: Iterable[dict[str, Any]] = ()
+        self, finding: Graded, blocks: Sequence[Block], method: Method, more: Iterable[dict[str, Any]] = ()
     ) -> None:
         """What there is to show of any payoffs."""
         details = [*_measurements(finding), *more]
@@ -57,6 +60,8 @@ class Portraits:
             details += _figures(*block, method)
         self.details += [row | {"finding_id": finding.id} for row in details]
         self._draw(finding.id, blocks)
+        if has_payoffs(finding):
+            self.payoffs += [every_period(finding, *block) for block in blocks]
 
     def _draw(self, finding_id: str, blocks: Sequence[Block]) -> None:
         reached: dict[str, float] = {}
@@ -83,10 +88,14 @@ class Portraits:
         return pl.DataFrame(labels | points).cast(CURVES.dtypes)  # type: ignore[arg-type]
 
 
+def payoffs_table(portraits: Iterable[Portraits]) -> pl.DataFrame:
+    return pl.concat([PAYOFFS.frame(), *(rows for each in portraits for rows in each.payoffs)])
+
+
 def portray_all(
-    market: Market, subjects: Mapping[str, Subject], findings: Sequence[Watched], runner: Runner
+    market: Market, subjects: Mapping[str, Subject], findings: Sequence[Graded], runner: Runner
 ) -> list[Portraits]:
-    unread: dict[str, list[Watched]] = {}
+    unread: dict[str, list[Graded]] = {}
     for finding in findings:
         if not finding.frozen:
             unread.setdefault(finding.lead.spec.target, []).append(finding)
@@ -94,7 +103,7 @@ def portray_all(
     return [*drawn.values(), portray_frozen(market, findings)]
 
 
-def portray(subject: Subject, findings: Sequence[Watched]) -> Portraits:
+def portray(subject: Subject, findings: Sequence[Graded]) -> Portraits:
     """Findings that are not frozen: development data only, so any worker may draw them."""
     portraits = Portraits()
     for finding in findings:
@@ -102,7 +111,7 @@ def portray(subject: Subject, findings: Sequence[Watched]) -> Portraits:
     return portraits
 
 
-def portray_frozen(market: Market, findings: Sequence[Watched]) -> Portraits:
+def portray_frozen(market: Market, findings: Sequence[Graded]) -> Portraits:
     portraits = Portraits()
     for finding in findings:
         if not (frozen := finding.frozen):
@@ -119,7 +128,7 @@ def portray_frozen(market: Market, findings: Sequence[Watched]) -> Portraits:
     return portraits
 
 
-def _measurements(finding: Watched) -> Iterator[dict[str, Any]]:
+def _measurements(finding: Graded) -> Iterator[dict[str, Any]]:
     parts = finding.lead.breakdown
 
     def dates(stretch: Stretch) -> str:

@@ -51,6 +51,10 @@ class Results(RunFolder):
         return self.table("checklist")
 
     @property
+    def payoffs(self) -> pl.DataFrame:
+        return self.table("payoffs")
+
+    @property
     def strategies(self) -> pl.DataFrame:
         return self.table("strategies")
 

@@ -134,6 +134,19 @@ DETAILS = Schema(
     },
 )
 CURVES = Schema("curves", {"finding_id": TEXT, "block": TEXT, "line": TEXT, "time": TIME, "cumulative": NUMBER})
+PAYOFFS = Schema(
+    "payoffs",
+    {
+        "finding_id": TEXT,
+        "block": TEXT,
+        "time": TIME,
+        "until": TIME,
+        "position": OPTIONAL_NUMBER,
+        "gross": NUMBER,
+        "net": OPTIONAL_NUMBER,
+        "excess": NUMBER,
+    },
+)
 HISTORY = Schema(
     "history",
     {
@@ -248,6 +261,6 @@ TABLES = {
     table.name: table
     for table in (SPECS, FINDINGS, CHECKLIST, DETAILS, CURVES, HISTORY, SIGNALS, SOURCES, INSPECTION, PLACEBO, RUN)
 }
-TABLES |= {table.name: table for table in (STRATEGIES, JUDGEMENTS)}
-NOT_IN_EARLY_RUNS = {STRATEGIES.name, JUDGEMENTS.name, INSPECTION.name}
+TABLES |= {table.name: table for table in (PAYOFFS, STRATEGIES, JUDGEMENTS)}
+NOT_IN_EARLY_RUNS = {STRATEGIES.name, JUDGEMENTS.name, INSPECTION.name, PAYOFFS.name}
 """Runs of release 0.1 did not publish these. They are read as empty."""

@@ -13,7 +13,7 @@ from miner.inspection.remarks import Remark
 from miner.stats.arrays import Floats, Integers
 from miner.stats.best_of_many import Records
 from miner.stats.performance import alpha
-from miner.targets.interface import Baseline, Obstacle, Payoffs, periods_a_year
+from miner.targets.interface import Baseline, Obstacle, Payoffs, Periods, Portrayal, periods_a_year
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +73,9 @@ class Book:
             per_year=self.per_year if len(alive) == len(self.start) else periods_a_year(self.start[alive]),
             trades=int(np.count_nonzero(gross)),
         )
+
+    def portrayal(self, row: int) -> Portrayal:
+        return Portrayal(periods=Periods(self.end[self.alive(row)], None))
 
     def late_payoffs(self, row: int) -> Payoffs | None:
         return None

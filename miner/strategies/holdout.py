@@ -1,7 +1,7 @@
 """The rows that a strategy was not designed on: freezing it, reading them once, and watching what comes after."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,7 @@ EVER = 2**62
 class Shown:
     payoffs: Payoffs
     obstacles: list[Obstacle]
-    portrayal: Portrayal = field(default_factory=Portrayal)
+    portrayal: Portrayal
 
 
 def reads_of(run: Run) -> Reads:
@@ -189,7 +189,7 @@ class Holdout:
         payoffs = part.payoffs(row)
         cost = None if payoffs.cost is None else scale * payoffs.cost
         scaled = replace(payoffs, gross=scale * payoffs.gross, cost=cost, drift=scale * payoffs.drift)
-        return Shown(scaled, part.obstacles(row))
+        return Shown(scaled, part.obstacles(row), part.portrayal(row))
 
     def _score(self, row: int, frozen: Frozen) -> Score:
         payoffs = self.held_out(row, frozen).payoffs

@@ -11,7 +11,7 @@ from grid.timeline import STALE_AFTER_GAPS, Times, microseconds
 from miner.stats.best_of_many import Records
 from miner.stats.performance import random_timing_p
 from miner.strategies.book import Book
-from miner.targets.interface import Baseline, Inspectable, Obstacle, Payoffs, Rows, Target
+from miner.targets.interface import Baseline, Inspectable, Obstacle, Payoffs, Periods, Portrayal, Rows, Target
 from sources.errors import InputError
 from sources.source import UTC_TIME
 from sources.tables.records import Columns
@@ -47,6 +47,10 @@ class PositionBook(Book):
         assert self.definition.target
         cost = traded * self.definition.target.settings["cost_bps"].value * BASIS_POINT
         return replace(payoffs, cost=None if self.definition.tags else cost, trades=int(np.count_nonzero(traded)))
+
+    def portrayal(self, row: int) -> Portrayal:
+        alive = self.alive(row)
+        return Portrayal(periods=Periods(self.end[alive], self.held[row, alive].astype(np.float64)))
 
     def late_payoffs(self, row: int) -> Payoffs:
         held = np.append(np.nan, self.held[row])[None, :-1].astype(np.float32)

@@ -17,6 +17,7 @@ from miner.stats.foresight import News
 from miner.stats.spearman import Correlations, Variance
 
 if TYPE_CHECKING:
+    from miner.targets.dealing import Dealing
     from miner.targets.ranking.pooled import Sample
 
 YEAR = 365.2425 * DAY
@@ -177,12 +178,22 @@ class Survivorship:
 
 
 @dataclass(frozen=True)
+class Periods:
+    """Of each payoff: when its period ended, and what was held in it."""
+
+    until: Times
+    position: Floats | None
+    """None where nobody says."""
+
+
+@dataclass(frozen=True)
 class Portrayal:
     """What a reader of this kind of target wants beside the common figures."""
 
     facts: Mapping[str, str] = field(default_factory=dict)
     curves: Mapping[str, Floats] = field(default_factory=dict)
     """Payoffs to draw beside the rule's, such as its baselines', for the same periods."""
+    periods: Periods | None = None
 
 
 @dataclass(frozen=True)
@@ -297,6 +308,9 @@ class Target(Outcomes, typing.Protocol):
 
     @property
     def presentation(self) -> Presentation: ...
+
+    @property
+    def dealing(self) -> "Dealing": ...
 
     def before(self, time: int) -> Self:
         """The target with everything from `time` on taken away."""

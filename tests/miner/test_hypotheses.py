@@ -13,6 +13,7 @@ from miner.simulation.own_data import OwnData
 from miner.workspace.trials import add_manual_trials
 from sources.errors import InputError
 from tests.lab import Lab, persistent, prices
+from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 from tests.miner.targets.baskets.bench import BasketLab
 
 DAYS = 3000
@@ -60,6 +61,10 @@ def test_it_needs_no_family_or_pair_and_counts_hypotheses_alone(stated):
     found = stated.true
     assert (found["grade"], found["trials"], found["family_size"], found["seen_by_grid"]) == ("robust", 2, 2, False)
     assert stated.results.checklist.filter(question="luck")["threshold"].to_list() == [3, 3]
+
+
+def test_payoffs_give_the_figures(stated):
+    assert_payoffs_give_the_figures(stated.results)
 
 
 def test_it_is_a_finding_whatever_the_screen_says(stated):

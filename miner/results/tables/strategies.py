@@ -8,9 +8,10 @@ import polars as pl
 
 from grid.timeline import to_datetime, to_microseconds
 from miner.grades import Graded
+from miner.holdout.watch import NewData
 from miner.inspection.remarks import Remark
 from miner.results import schemas
-from miner.results.portraits import Block, Portraits
+from miner.results.portraits import Block, Portraits, payoffs_table
 from miner.results.tables.findings import bar_columns, finding_row, in_order
 from miner.results.tables.mined import Mined, Row
 from miner.results.verdict import verdict
@@ -20,7 +21,6 @@ from miner.strategies.book import Book
 from miner.strategies.findings import remarks_on
 from miner.strategies.screening import FEWEST_PERIODS, ROUNDING
 from miner.strategies.stage import Judged
-from miner.targets.interface import Portrayal
 from miner.workspace.trials import count_trials
 
 FAMILY = "strategy"
@@ -52,6 +52,7 @@ def with_strategies(tables: Tables, mined: Mined) -> Tables:
 
     added = {name: schemas.TABLES[name].frame(each) for name, each in rows.items()}
     added |= {"details": schemas.DETAILS.frame(portraits.details), "curves": portraits.curve_table()}
+    added["payoffs"] = payoffs_table([portraits])
     for name, more in added.items():
         if name not in tables or more.height:
             tables[name] = pl.concat([tables[name].select(more.columns), more]) if name in tables else more
@@ -176,11 +177,13 @@ def _remarks(judged: Judged) -> Iterator[Row]:
 def _blocks(judged: Judged, row: int, finding: Graded) -> list[Block]:
     holdout, frozen = judged.holdout, finding.frozen
     before = holdout.before_the_cut(frozen) if frozen else holdout.screened.development
-    payoffs = {"development": before.payoffs(row)}
+    later: dict[str, NewData] = {}
     if frozen and finding.verdict:
-        payoffs["holdout"] = holdout.held_out(row, frozen).payoffs
+        later["holdout"] = holdout.held_out(row, frozen)
     if finding.forward:
-        payoffs["forward"] = finding.forward.opened.payoffs
+        later["forward"] = finding.forward.opened
+    blocks = [("development", before.payoffs(row), before.portrayal(row))]
+    blocks += [(block, each.payoffs, each.portrayal) for block, each in later.items()]
     if "costs" in before.unsaid:
-        payoffs = {block: replace(each, cost=None) for block, each in payoffs.items()}
-    return [(block, each, Portrayal()) for block, each in payoffs.items() if len(each.gross)]
+        blocks = [(block, replace(payoffs, cost=None), portrayal) for block, payoffs, portrayal in blocks]
+    return [block for block in blocks if len(block[1].gross)]

@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from grid.timeline import DAY
 from miner.stats.arrays import Floats
 from miner.stats.performance import sharpe
 from miner.targets.baskets.outcomes import BasketOutcomes
 from miner.targets.baskets.trading import BasketTrading
-from miner.targets.interface import YEAR, Order, Pace, Payoffs, Phrases, Portrayal, Rows
+from miner.targets.interface import YEAR, Order, Pace, Payoffs, Periods, Phrases, Portrayal, Rows
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class BasketPresentation:
             "Members traded": f"{len(book.accounts):,} of {len(self.outcomes.members):,}",
             "Sharpe ratio of holding the basket": f"{sharpe(holding, payoffs.per_year):.2f}",
         }
-        return Portrayal(facts, {"holding the basket": holding})
+        ends = np.append(self.outcomes.periods[1:], self.outcomes.data_through)
+        return Portrayal(facts, {"holding the basket": holding}, Periods(ends[book.periods], payoffs.exposure[0]))
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
         """A member whose prices have stopped has none."""

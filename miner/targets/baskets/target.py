@@ -13,6 +13,7 @@ from grid.layout import Read
 from grid.timeline import DAY
 from miner.cadence import CADENCES
 from miner.method import Method
+from miner.targets.baskets.dealing import BasketDealing
 from miner.targets.baskets.outcomes import BasketOutcomes
 from miner.targets.baskets.presentation import BasketPresentation
 from miner.targets.baskets.trading import BasketTrading
@@ -34,6 +35,10 @@ class BasketTarget(BasketOutcomes):
     @property
     def presentation(self) -> BasketPresentation:
         return BasketPresentation(self, self.trading)
+
+    @property
+    def dealing(self) -> BasketDealing:
+        return BasketDealing({name: member.dealing for name, member in self.members.items()})
 
     def before(self, time: int) -> Self:
         return replace(self, members={name: member.before(time) for name, member in self.members.items()})

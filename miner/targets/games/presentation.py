@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from grid.games.history import by_side
+from grid.games.history import WEEK, by_side
 from grid.timeline import DAY
 from miner.stats.arrays import Floats
 from miner.targets.games.outcomes import KICKOFF, GameOutcomes
@@ -17,6 +17,7 @@ from miner.targets.interface import (
     Order,
     Pace,
     Payoffs,
+    Periods,
     Phrases,
     Portrayal,
     Rows,
@@ -54,8 +55,10 @@ class GamePresentation:
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         slip = Slip(rows, signal)
+        periods = Periods(payoffs.start + WEEK, payoffs.exposure.sum(axis=0))
         if not self.outcomes.is_bet:
-            return Portrayal({"Bets": f"none, as there is no price; a side was picked in {slip.bets:,} games"})
+            facts = {"Bets": f"none, as there is no price; a side was picked in {slip.bets:,} games"}
+            return Portrayal(facts, periods=periods)
         bets, taken = self.outcomes.bets, slip.place[slip.stakes.any(axis=0)]
         won, lost, odds = (slip.stakes * each[:, slip.place] for each in (bets.won, bets.lost, bets.odds))
         facts = {"Bets": f"{slip.bets:,}, with {slip.bets - (won + lost).sum():g} stakes refunded"}
@@ -75,9 +78,8 @@ class GamePresentation:
             )
         # The naive bettors take every game, so they are drawn staking as much in all as the rule did.
         stake = slip.bets / max(len(slip.place), 1)
-        return Portrayal(
-            facts, {name: stake * slip.weekly(each) for name, each in self.trading.naive(slip.place).items()}
-        )
+        naive = {name: stake * slip.weekly(each) for name, each in self.trading.naive(slip.place).items()}
+        return Portrayal(facts, naive, periods)
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
         """Games that are next for both sides, at the line last seen.

@@ -10,6 +10,7 @@ from grid.games.table import GameDefinition
 from grid.layout import Read
 from grid.timeline import to_microseconds
 from miner.method import Method
+from miner.targets.games.dealing import GameDealing
 from miner.targets.games.inspection import inspect_league
 from miner.targets.games.offers import Offers
 from miner.targets.games.outcomes import KICKOFF, LONGEST_GAME, GameOutcomes
@@ -40,6 +41,10 @@ class GameTarget(GameOutcomes):
     @property
     def presentation(self) -> GamePresentation:
         return GamePresentation(self, self.trading)
+
+    @property
+    def dealing(self) -> GameDealing:
+        return GameDealing(self)
 
     def before(self, time: int) -> Self:
         cut = pl.select(week_start(pl.lit(time, pl.Int64))).item()

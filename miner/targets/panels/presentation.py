@@ -1,6 +1,6 @@
 """What is shown of a rule on a panel, and the book that it holds next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from miner.targets.interface import (
     Order,
     Pace,
     Payoffs,
+    Periods,
     Phrases,
     Portrayal,
     Rows,
@@ -44,14 +45,16 @@ class PanelPresentation:
         return Pace(per_year / horizon, names * per_year * DAY / YEAR)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
-        return self.trading.book(rows, signal).portrayal(payoffs.per_year)
+        starts = self.outcomes.universe.starts
+        periods = Periods(starts[np.searchsorted(starts, payoffs.start) + rows.horizon], np.ones(len(payoffs.start)))
+        return replace(self.trading.book(rows, signal).portrayal(payoffs.per_year), periods=periods)
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
         """The next rebalance, with the members as of the newest bar."""
         universe, ticker = self.outcomes.universe, np.empty(0, np.int64)
         bar = start = 0
         if len(universe.starts) and as_of - self.outcomes.data_through < self.outcomes.cadence.stale_after:
-            later = self._later_starts(horizon)
+            later = self.later_starts(horizon)
             bars = len(universe.starts) + np.arange(len(later))
             due = np.argmax((bars % horizon == 0) & (later > as_of))
             if universe.members[-1].sum() >= self.outcomes.definition.min_names:
@@ -59,7 +62,7 @@ class PanelPresentation:
         costs = universe.unit_cost[-1:, ticker].ravel()
         return self.outcomes.rows_at(horizon, np.full(len(ticker), bar), ticker, np.full(len(ticker), start), costs)
 
-    def _later_starts(self, horizon: int) -> Times:
+    def later_starts(self, horizon: int) -> Times:
         """Bars to come are taken to fall at the times of the week at which the last four weeks had them."""
         starts, last = self.outcomes.universe.starts, self.outcomes.data_through
         if self.outcomes.definition.cadence == "monthly":

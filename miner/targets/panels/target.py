@@ -9,6 +9,7 @@ from grid.layout import Read
 from grid.panels.table import PanelDefinition
 from miner.cadence import CADENCES
 from miner.method import Method
+from miner.targets.panels.dealing import PanelDealing
 from miner.targets.panels.outcomes import PanelOutcomes
 from miner.targets.panels.presentation import PanelPresentation
 from miner.targets.panels.trading import PanelTrading
@@ -35,6 +36,10 @@ class PanelTarget(PanelOutcomes):
     @property
     def presentation(self) -> PanelPresentation:
         return PanelPresentation(self, self.trading)
+
+    @property
+    def dealing(self) -> PanelDealing:
+        return PanelDealing(self, self.presentation)
 
     def before(self, time: int) -> Self:
         return replace(self, universe=self.universe.first(int(np.searchsorted(self.universe.starts, time))))

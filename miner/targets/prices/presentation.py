@@ -14,6 +14,7 @@ from miner.targets.interface import (
     Order,
     Pace,
     Payoffs,
+    Periods,
     Phrases,
     Portrayal,
     Rows,
@@ -55,24 +56,25 @@ class PricePresentation:
         return Pace(periods_a_year(self.outcomes.periods) / horizon)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
-        holding = self.trading.holding(payoffs)[1]
+        place, holding = self.trading.holding(payoffs)
         facts = {"Sharpe ratio of holding the target": f"{sharpe(holding, payoffs.per_year):.2f}"}
         if payoffs.cost is not None and (traded := np.abs(np.diff(payoffs.exposure[0], prepend=0)).sum()):
             kind = self.outcomes.kind
             break_even = kind.cost_in_words(payoffs.gross.sum() / traded / kind.cost_unit)
             facts["Break-even cost"] = f"{break_even} one way, against {self.outcomes.definition.stated_cost:g} assumed"
-        return Portrayal(facts, {"holding the target": holding})
+        periods = Periods(self.outcomes.struck[place + 1], payoffs.exposure[0])
+        return Portrayal(facts, {"holding the target": holding}, periods)
 
     def upcoming(self, horizon: int, as_of: int) -> Rows:
         """The next price to be struck, after the h − 1 rows whose signals are still held."""
         starts = self.outcomes.struck[:0]
         if self.outcomes.last_date and as_of - self.outcomes.data_through < self.outcomes.cadence.stale_after:
-            later = self._coming_times(self.outcomes.last_date)
+            later = self.coming_times(self.outcomes.last_date)
             starts = np.append(self.outcomes.struck, later[: np.searchsorted(later, as_of, "right") + 1])
         place = np.arange(max(len(starts) - horizon, 0), len(starts))
         return self.outcomes.rows_at(horizon, place, starts[place], starts[place], np.full(len(place), np.nan))
 
-    def _coming_times(self, last_date: datetime) -> Times:
+    def coming_times(self, last_date: datetime) -> Times:
         """When the prices after the last one are expected to be struck."""
         outcomes = self.outcomes
         striking = Striking(outcomes.definition.timing, outcomes.period)

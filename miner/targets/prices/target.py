@@ -12,6 +12,7 @@ from grid.series import PriceDefinition
 from grid.timeline import microseconds
 from miner.cadence import CADENCES
 from miner.method import Method, current_method
+from miner.targets.prices.dealing import PriceDealing
 from miner.targets.prices.legs import obstacles_of_legs
 from miner.targets.prices.outcomes import PriceOutcomes
 from miner.targets.prices.presentation import PricePresentation
@@ -51,6 +52,10 @@ class PriceTarget(PriceOutcomes):
     @property
     def presentation(self) -> PricePresentation:
         return PricePresentation(self, self.trading)
+
+    @property
+    def dealing(self) -> PriceDealing:
+        return PriceDealing(self, self.presentation)
 
     def before(self, time: int) -> Self:
         end = int(np.searchsorted(self.struck, time))

@@ -7,6 +7,7 @@ import pytest
 from miner.workspace.entries import CUTS
 from sources.errors import InputError
 from tests.lab import DAYS, weekdays
+from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 
 DATES = pl.Series(weekdays(DAYS)).cast(pl.Date)
 EARLY, LATER = DATES[DAYS // 2], DATES[DAYS * 3 // 4]
@@ -32,7 +33,11 @@ def test_rows_that_positions_showed_are_no_holdout_even_when_the_positions_are_g
 
 
 def test_positions_with_a_date_of_design_leave_the_grid_its_holdout(lab):
-    assert of_the_grid(with_positions(lab, designed_until=str(EARLY)).run()) == ("robust", "confirms")
+    results = with_positions(lab, designed_until=str(EARLY)).run(presentation=True)
+    assert of_the_grid(results) == ("robust", "confirms")
+    assert_payoffs_give_the_figures(results)
+    held = results.payoffs.join(results.findings.filter(series="follows"), on="finding_id")["position"]
+    assert held.to_list() == np.sign(lab.signal)[: len(held)].tolist()
 
 
 def test_positions_may_not_show_a_stated_holdout(lab):

@@ -14,6 +14,7 @@ from miner.search.gauntlet import run_gauntlet
 from miner.stats.own_past import ranks_among_earlier
 from miner.targets.ranking.own_past import OWN_PAST
 from tests.lab import midnight, weekdays
+from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 from tests.miner.targets.baskets.bench import DAYS, BasketLab
 
 DEATH = 1500
@@ -27,6 +28,10 @@ def lab(tmp_path_factory):
     lab.prices["C"][3::11] = np.nan
     lab.found = lab.saved().finding(as_of=midnight(weekdays(DAYS)[-1]), presentation=True)
     return lab
+
+
+def test_payoffs_give_the_figures(lab):
+    assert_payoffs_give_the_figures(lab.results)
 
 
 def test_a_score_is_the_mid_rank_among_earlier_values():

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 
 from tests.fake_services.games import as_it_stood, league
 from tests.lab import comparable
+from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 from tests.miner.targets.games.bench import GamesLab, utc
 
 LARGE = {"seasons": 20, "teams": 32}
@@ -39,6 +40,10 @@ def test_a_planted_bias_is_found_net_of_the_margin(biased):
     assert (biased.tip["grade"], biased.tip["tags"]) == ("robust", ["stale"])
     assert 0 < biased.tip["net_sharpe"] < biased.tip["gross_sharpe"]
     assert {biased.tip["answers"][question] for question in ("costs", "cost_collinearity", "baselines")} == {"pass"}
+
+
+def test_payoffs_give_the_figures(biased):
+    assert_payoffs_give_the_figures(biased.results)
 
 
 def test_form_predicts_the_result_and_is_no_edge(biased):

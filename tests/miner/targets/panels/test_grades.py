@@ -9,10 +9,12 @@ import pytest
 
 from miner.api import read_holdout
 from miner.audit.rows import Audit
+from miner.results.runs import Results
 from miner.simulation.calibration import mine_once
 from miner.simulation.own_data import OwnData
 from miner.workspace.trials import count_trials
 from sources.errors import InputError
+from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 from tests.miner.targets.panels.bench import DAYS, STRONG, PanelLab, day
 
 EXPLORE, VALIDATE, HOLDOUT = slice(732), slice(732, 966), slice(966, None)
@@ -31,10 +33,12 @@ def test_a_steady_factor_is_robust_once_its_holdout_is_read_by_hand(tmp_path, cl
     assert (found["grade"], found["holdout"], found["failed_questions"], lab.reads) == ("promising", "unread", [], 0)
     assert abs(lab.results.specs["holdout_start"][0] - day(HOLDOUT.start)) <= timedelta(days=1)
     assert not any(section == "holdout" for section, _ in lab.details(found))
+    assert_payoffs_give_the_figures(lab.results)
 
     read = ("holdout", "read", lab.path, found["finding_id"], "--prediction", "It holds.", "--home", lab.home)
     code, printed, _ = cli(*read)
     assert code == 0 and "It is robust." in printed
+    assert_payoffs_give_the_figures(Results.latest(lab.workspace, "lab"))
     assert cli(*read)[0] == 2 and lab.reads == 1
 
     details = lab.details(lab.finding(presentation=True))
