@@ -1,6 +1,7 @@
 """An installed copy runs the demo away from the checkout, beside a user's own modules of the same names."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -15,6 +16,19 @@ def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def lend_compiled_code(site):
+    """Compiling takes longer than the demo. Numba uses a lent file only if its source is the same.
+
+    The demo's own simulation is left out, so that the installed copy does compile something.
+    """
+    for package in ("grid", "miner"):
+        for file in (ROOT / package).rglob("*.nb[ic]"):
+            copy = site / file.relative_to(ROOT)
+            if "simulation" not in copy.parts:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
@@ -39,11 +53,13 @@ def test_an_installed_copy_runs_the_demo(origin, tmp_path):
         "install",
         "--no-deps",
         "--no-index",
+        "--no-compile",
         "--no-build-isolation",
         "--ignore-installed",
         package,
         cwd=tmp_path,
     )
+    lend_compiled_code(site)
 
     folder = tmp_path / "work"
     folder.mkdir()

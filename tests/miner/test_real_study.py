@@ -1,5 +1,6 @@
 """The real study against independent oracles."""
 
+from collections import defaultdict
 from dataclasses import fields
 
 import numpy as np
@@ -39,18 +40,31 @@ def test_rho_and_q_of_every_tested_spec_are_scipys(real):
             ]
         )
         n, rho, p = np.empty((3, len(x)))
-        masks, which = np.unique(~np.isnan(x), axis=0, return_inverse=True)
-        for number, present in enumerate(masks):
-            alike, y = x[which == number][:, present], rows.outcome[present]
+        by_rows_present = defaultdict(list)
+        for place, values in enumerate(x):
+            by_rows_present[np.isnan(values).tobytes()].append(place)
+        for places in by_rows_present.values():
+            present = ~np.isnan(x[places[0]])
+            alike, y = x[places][:, present], rows.outcome[present]
             usual = stats.pearsonr(u := stats.rankdata(alike, axis=1), v := stats.rankdata(y), axis=1)
             assert usual.statistic[0] == pytest.approx(stats.spearmanr(alike[0], y).statistic, abs=1e-12)
             terms = stats.zscore(u, axis=1) * stats.zscore(v) / len(y)
             t = usual.statistic / np.sqrt((terms**2).sum(axis=1) - usual.statistic**2 / len(y))
-            n[which == number], rho[which == number] = len(y), usual.statistic
-            p[which == number] = np.maximum(usual.pvalue, 2 * stats.t.sf(np.abs(t), len(y) - 2))
+            n[places], rho[places] = len(y), usual.statistic
+            p[places] = np.maximum(usual.pvalue, 2 * stats.t.sf(np.abs(t), len(y) - 2))
         assert np.array_equal(family["n"], n)
         assert np.abs(family["rho"].to_numpy() - rho).max() < 1e-9
         assert np.abs(family["q"].to_numpy() - stats.false_discovery_control(p)).max() < 1e-9
+
+
+def ranks_without_each(values):
+    """Line k has the centred mid-ranks that are left without value k, and 0 in its place."""
+    ranks = stats.rankdata(values)
+    # Those above the value that goes fall by one place, and those tied with it by half a place.
+    without = np.sign(ranks[:, None] - ranks) / 2
+    without += ranks - 0.5 - len(values) / 2
+    np.fill_diagonal(without, 0)
+    return without
 
 
 def test_hac_and_leave_one_out_of_every_survivor(real):
@@ -69,16 +83,11 @@ def test_hac_and_leave_one_out_of_every_survivor(real):
 
         pairs = np.array([x, rows.outcome])[:, kept & rows.screened()]
         n = pairs.shape[1]
-        order = np.argsort(pairs, axis=1)  # sorted input makes the n rankings quick
-        rho = []
-        for left_out in range(n):
-            ranks = np.zeros((2, n))
-            for side in range(2):
-                others = order[side][order[side] != left_out]
-                _, first, inverse, ties = np.unique(pairs[side, others], True, True, True)
-                ranks[side, others] = (first + (ties + 1) / 2)[inverse] - n / 2
-            rho.append(ranks[0] @ ranks[1] / np.sqrt((ranks[0] @ ranks[0]) * (ranks[1] @ ranks[1])))
-        weakest = np.abs(rho).min()
+        u, v = map(ranks_without_each, pairs)
+        rho = np.vecdot(u, v) / np.sqrt(np.vecdot(u, u) * np.vecdot(v, v))
+        left_out = np.abs(rho).argmin()
+        weakest = abs(stats.spearmanr(*np.delete(pairs, left_out, axis=1)).statistic)
+        assert abs(rho[left_out]) == pytest.approx(weakest, abs=1e-12)
         assert row["leave_one_out_p"] == pytest.approx(
             2 * stats.t.sf(weakest * np.sqrt((n - 3) / (1 - weakest**2)), n - 3), abs=1e-9
         )
