@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 import polars as pl
 
 from sources.errors import SourceError
+from sources.progress import Progress, counted_off
 from sources.release import Timing
 from sources.source import Batch, Request, Shared, Source
 from sources.store.catalog import Holding
@@ -22,7 +23,6 @@ from sources.waiting import WAIT_SECONDS, as_they_finish
 if TYPE_CHECKING:
     from sources.net.http import Http
 
-Progress = Callable[[str], None]
 _HOSTS_NAMED = 2
 SECONDS_BETWEEN_NEWS = 5.0
 
@@ -111,9 +111,8 @@ class Fetcher:
         def fetch(feed: Feed, http: Callable[[], "Http"]) -> None:
             self._fetch_into(fetched[feed.name], feed, resumable.get(feed.name), http)
 
-        for count, feed in enumerate((feed for feed in feeds if not feed.source.host), 1):
+        for feed in counted_off([feed for feed in feeds if not feed.source.host], self._progress, "Read {} series"):
             fetch(feed, _no_network)
-            self._progress(f"Fetched {count} of {len(feeds)} series ({feed.name})")
         if not (remote := [feed for feed in feeds if feed.source.host]):
             return fetched
 
@@ -134,7 +133,7 @@ class Fetcher:
 
     def _fetch_into(self, fetched: Fetched, feed: Feed, holding: Holding | None, http: Callable[[], "Http"]) -> None:
         whole = feed.source.whole
-        fetched.fingerprint = self._shared.once(id(whole), whole.fingerprint)
+        fetched.fingerprint = self._shared.once(("fingerprint", whole.fingerprinted), whole.fingerprint)
         if holding and fetched.fingerprint and fetched.fingerprint == holding.fingerprint:
             return
 

@@ -60,11 +60,19 @@ class Shared:
 
     def __init__(self) -> None:
         self._made: dict[Hashable, Any] = {}
+        self._last: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
         if key not in self._made:
             self._made[key] = make()
         return cast(Made, self._made[key])
+
+    def once_running(self, key: Hashable, make: Callable[[], Made]) -> Made:
+        """Kept only until another key is asked for, so that a thousand files are not all held at once."""
+        if key not in self._last:
+            self._last.clear()
+            self._last[key] = make()
+        return cast(Made, self._last[key])
 
 
 @dataclass(frozen=True)
@@ -110,6 +118,11 @@ class Source(Model):
     def whole(self) -> "Source":
         """The source of which it is a part, and whose fingerprint stands for it."""
         return self
+
+    @property
+    def fingerprinted(self) -> Hashable:
+        """Sources that agree in this have one fingerprint."""
+        return id(self)
 
     def fingerprint(self) -> str | None:
         """Changes whenever the data does. While it stays the same, the source is not read again."""

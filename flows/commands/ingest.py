@@ -32,6 +32,7 @@ def ingest(
         arrivals = run_ingest(
             Job(loaded, workspace, restate=tuple(restate or ()), progress=show_progress), direct=direct
         )
+        remarks = remarks_on_stored(loaded, workspace.store, show_progress)
     show_arrivals(arrivals)
-    show_remarks(map(vars, remarks_on_stored(loaded, workspace.store)))
+    show_remarks(map(vars, remarks))
     say(f"Workspace: {workspace.path}")

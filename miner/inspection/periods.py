@@ -56,7 +56,8 @@ def period_summed_up(timing: Timing, dates: pl.Series) -> Period | None:
 
 
 def _distinct_days(dates: pl.Series) -> Integers:
-    return days_of(dates.dt.truncate("1d").unique().sort())
+    days = np.sort(days_of(dates))
+    return days[np.diff(days, prepend=days[:1] - 1) != 0]
 
 
 def wait_for_the_periods_end(series: Series) -> tuple[Series, Remark]:

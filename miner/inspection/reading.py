@@ -20,6 +20,7 @@ from miner.inspection.whole_sample import find_a_fit_with_hindsight
 from sources.fetching import Feed
 from sources.own.calendar import Calendar
 from sources.panels.file import PanelColumn
+from sources.progress import Progress, counted_off
 from sources.public.adapter import Adapter
 from sources.store.catalog import Holding
 from sources.store.vintages import Store
@@ -50,11 +51,15 @@ def inspected(feed: Feed, holding: Holding, rows: pl.DataFrame) -> tuple[pl.Data
     return series.rows, [*remarks, future_dates(series, holding)]
 
 
-def remarks_on_stored(study: LaidOut, store: Store) -> list[Remark]:
+def remarks_on_stored(study: LaidOut, store: Store, progress: Progress = lambda _: None) -> list[Remark]:
     """All that can be said without a cut: no target's outcomes are inspected."""
     held = store.catalog().of_study(study.name)
     stored = [(feed, held[feed.name]) for feed in study.layout.feeds if feed.name in held]
-    return [remark for feed, holding in stored for remark in inspected(feed, holding, store.vintages(holding))[1]]
+    return [
+        remark
+        for feed, holding in counted_off(stored, progress, "Inspected {} series")
+        for remark in inspected(feed, holding, store.vintages(holding))[1]
+    ]
 
 
 def _checks_for(feed: Feed, rows: pl.DataFrame) -> Sequence[Check]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from sources.errors import InputError
-from sources.fetching import Feed, Fetched, Fetcher, Progress
+from sources.fetching import Feed, Fetched, Fetcher
 from sources.fingerprints import have_same_bytes
 from sources.ingest.arrival import Arrival
 from sources.ingest.batches import by_field
@@ -13,6 +13,7 @@ from sources.ingest.recognition import Recognition
 from sources.ingest.staging import Staging
 from sources.ingest.stand_ins import stand_ins_needed
 from sources.ingest.update import Update
+from sources.progress import Progress, counted_off
 from sources.store import recovery
 from sources.store.catalog import Holding
 from sources.store.kin.holdings import with_kin
@@ -40,6 +41,7 @@ class Ingest:
                 )
         self._store = store
         self._restate = restate
+        self._progress = progress
         self._started = now or datetime.now(UTC)
         self.staging = Staging(store)
         self.catalog = store.catalog()
@@ -48,6 +50,11 @@ class Ingest:
         self._recognition = Recognition(self.catalog, self.staging, study, ids_in_use, restate)
         self._timings = {holding.id: holding.timing for holding in held.values() if holding.files}
         self._held = held
+        self._places = {
+            holding.name: place
+            for place, holding in enumerate(self.catalog.holdings)
+            if holding is held.get(holding.name)
+        }
         in_use = {feed.name: feed for feed in feeds}
         with Fetcher(store, self._started, progress) as fetcher:
             fetched = fetcher.fetch_all(feeds, self._resumable(feeds))
@@ -59,7 +66,10 @@ class Ingest:
                 raise KeyboardInterrupt
         # A fetch takes minutes. What it lacked was missing at its start, and what it brought was seen only by its end.
         self._now = now or datetime.now(UTC)
-        self.arrivals = [self._take(feed, held.get(name), fetched.pop(name)) for name, feed in in_use.items()]
+        self.arrivals = [
+            self._take(in_use[name], held.get(name), fetched.pop(name))
+            for name in counted_off(in_use, progress, "Checked {} series against the store")
+        ]
         for arrival in self.arrivals:
             arrival.stands_in_because = stood_in_because.get(arrival.name)
         self.find_kin()
@@ -71,7 +81,7 @@ class Ingest:
 
     def commit(self) -> None:
         """A Ctrl-C during the downloads takes effect here, once what had come is safe."""
-        self._store.commit(self.catalog, self.staging.contents)
+        self._store.commit(self.catalog, self.staging.contents, self._progress)
         if self.was_interrupted:
             raise KeyboardInterrupt
 
@@ -136,10 +146,10 @@ class Ingest:
     def _put(self, before: Holding | None, holding: Holding) -> None:
         holdings = self.catalog.holdings
         if before and before.id == holding.id:
-            holdings[holdings.index(before)] = holding
+            holdings[self._places[before.name]] = holding
             return
         if before:
-            holdings[holdings.index(before)] = replace(before, replaced=True)
+            holdings[self._places[before.name]] = replace(before, replaced=True)
         holdings.append(holding)
 
 

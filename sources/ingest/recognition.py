@@ -12,14 +12,16 @@ from sources.ingest.stand_ins import as_kin_of
 from sources.source import Batch
 from sources.store import identity, recovery
 from sources.store.catalog import Catalog, Holding
-from sources.store.identity import Outline
+from sources.store.identity import Lineup, Outline
 
 
 class Recognition:
     def __init__(
         self, catalog: Catalog, staging: Staging, study: str, ids_in_use: set[str], restate: Collection[str]
     ) -> None:
-        self._catalog = catalog
+        self._stored = list(catalog.holdings)
+        self._ids_taken = {holding.id for holding in catalog.holdings}
+        self._lineups: dict[frozenset[str], tuple[list[Holding], Lineup]] = {}
         self._staging = staging
         self._study = study
         self._ids_in_use = ids_in_use
@@ -37,7 +39,8 @@ class Recognition:
             return found
         if before and not before.files:
             return before
-        series_id = identity.new_id(feed.name, {holding.id for holding in self._catalog.holdings})
+        series_id = identity.new_id(feed.name, self._ids_taken)
+        self._ids_taken.add(series_id)
         self._ids_in_use.add(series_id)
         return Holding(self._study, feed.name, series_id, feed.origin)
 
@@ -58,12 +61,19 @@ class Recognition:
             agree = identity.mostly_agree(outline, self._staging.outline(before))
             if agree or (agree is None and not feed.source.host):
                 return before
-        for other in self._catalog.holdings:
-            is_free = other.id not in self._ids_in_use and set(other.files) == set(batches)
-            if is_free and is_twin(other):
+        for other in self._likely_twins(outline, frozenset(batches)):
+            if other.id not in self._ids_in_use and is_twin(other):
                 self._ids_in_use.add(other.id)
                 return replace(other, study=self._study, name=feed.name, replaced=False, cursor=None)
         return None
+
+    def _likely_twins(self, outline: Outline, fields: frozenset[str]) -> list[Holding]:
+        """In the catalog's order. A lost series has no values by which to rule it out."""
+        if fields not in self._lineups:
+            free = [each for each in self._stored if each.id not in self._ids_in_use and each.files.keys() == fields]
+            self._lineups[fields] = free, Lineup([None if each.lost else self._staging.outline(each) for each in free])
+        free, lineup = self._lineups[fields]
+        return [free[place] for place in lineup.may_be_same(outline)]
 
     def _may_be_reworked(self, feed: Feed, batches: dict[str, list[Batch]], newest: pl.DataFrame) -> bool:
         """Whether other values mean another series. They do not where versions are expected, or a mend is announced."""

@@ -15,7 +15,6 @@ from sources.own.frame import FrameSource
 from sources.source import Batch, Request, Shared, Source
 from sources.sparse import is_daily_with_holes
 from sources.tables import Table
-from sources.tables.keys import FileKeys
 from sources.tables.series import series_batch
 from sources.tables.series_columns import value_columns, with_date_column
 from sources.tables.series_rows import chosen_rows
@@ -133,5 +132,5 @@ class Split:
 
 def table_of(source: TableSource, shared: Shared) -> Table:
     if isinstance(source, FrameSource):
-        return Table.from_frame(source.frame, source.called).with_dates_in(source.date_format)
-    return shared.once(source.model_dump_json(include=set(FileKeys.model_fields)), source.read)
+        return Table.from_frame(source.frame, source.called).with_dates_in(source.date_format).replacing(source.replace)
+    return shared.once(source.reading, source.read)

@@ -1,7 +1,7 @@
 """Recognising a series by its values, so that a new name or scale does not make old data look fresh."""
 
 import hashlib
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -16,6 +16,8 @@ Floats = NDArray[np.float64]
 SAME_SHARE = 0.99
 FEW_TYPOS = 5
 SAME_MIN_DATES = 100
+DAYS_BETWEEN_GLANCES = 29
+"""It falls on every weekday and day of the month in turn, and on three times as many dates as twins may differ on."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Outline:
 
     @classmethod
     def of(cls, latest: pl.DataFrame) -> Self:
-        return cls.by_day(latest["observed_at"].dt.epoch("d").to_numpy(), latest["value"].to_numpy())
+        days = latest["observed_at"].to_numpy().astype("datetime64[D]").astype(np.int32)
+        return cls.by_day(days, latest["value"].to_numpy())
 
     @classmethod
     def by_day(cls, days: NDArray[np.int32], values: Floats) -> Self:
@@ -41,7 +44,7 @@ class Outline:
         """Those that have a value, counted from 1970."""
         return self.first_day + np.flatnonzero(self.present)
 
-    @property
+    @cached_property
     def usual_gap(self) -> int:
         return int(np.median(np.diff(self.days))) if len(self.days) > 1 else 0
 
@@ -71,6 +74,42 @@ def is_same(first: Outline, second: Outline) -> bool:
     usual = np.median(mine)
     eventful = (mine != usual) | (theirs != usual)
     return bool(eventful.any() and equal[eventful].mean() >= SAME_SHARE)
+
+
+class Lineup:
+    """Many outlines side by side on a few of their dates, which rules most of them out at once as another's twin."""
+
+    def __init__(self, outlines: Sequence[Outline | None]) -> None:
+        """None stands for one that is never ruled out."""
+        known = {place: outline for place, outline in enumerate(outlines) if outline}
+        glances = {place: _glance(outline) for place, outline in known.items()}
+        self._days = np.unique(np.concatenate([np.empty(0, np.int64), *(days for days, _ in glances.values())]))
+        self._values = np.full((len(self._days), len(outlines)), np.nan)
+        self._spans = np.zeros((2, len(outlines)), np.int64)
+        self._sizes = np.zeros(len(outlines), np.int64)
+        for place, (days, values) in glances.items():
+            outline = known[place]
+            self._values[np.searchsorted(self._days, days), place] = values
+            self._spans[:, place] = outline.first_day, outline.first_day + len(outline.values)
+            self._sizes[place] = len(outline.days)
+        self._is_unknown = np.array([outline is None for outline in outlines], np.bool_)
+
+    def may_be_same(self, outline: Outline) -> list[int]:
+        """The places of all of which `is_same(outline, it)` holds, and of few others."""
+        days, values = _glance(outline)
+        _, mine, theirs = np.intersect1d(days, self._days, assume_unique=True, return_indices=True)
+        stored = self._values[theirs]
+        differing = np.count_nonzero(~_equal(values[mine, None], stored) & ~np.isnan(stored), axis=0)
+        begin, end = np.searchsorted(outline.days, self._spans)
+        most_shared = np.minimum(end - begin, self._sizes)
+        is_possible = (most_shared >= SAME_MIN_DATES) & (differing <= np.ceil((1 - SAME_SHARE) * most_shared))
+        places: list[int] = np.flatnonzero(is_possible | self._is_unknown).tolist()
+        return places
+
+
+def _glance(outline: Outline) -> tuple[NDArray[np.int64], Floats]:
+    days = outline.days[outline.days % DAYS_BETWEEN_GLANCES == 0]
+    return days, outline.values[days - outline.first_day]
 
 
 def mostly_agree(first: Outline, second: Outline) -> bool | None:

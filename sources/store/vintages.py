@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from sources.errors import WorkspaceError
+from sources.progress import Progress, counted_off
 from sources.store.catalog import CATALOG, Catalog, Holding
 from sources.store.parquet import STAGING_SUFFIX, content_hash, parse, write_atomically
 from sources.store.schema import FLAG, NUMBER, OPTIONAL_TIME, TEXT, TIME, Column, Schema
@@ -83,7 +84,7 @@ class Store:
     def history(self, holding: Holding, field: str = "value", columns: list[str] | None = None) -> pl.DataFrame:
         """Every row ever stored, withdrawn ones too."""
         if field not in holding.files:
-            return VINTAGES.frame().select(columns or pl.all())
+            return pl.DataFrame(schema={name: VINTAGES.dtypes[name] for name in columns or VINTAGES.dtypes})
         if (content := self._content(holding.files[field])) is None:
             raise WorkspaceError(f"{self.fault_of(holding.files[field])} ({holding.in_words()}). {STORE_CURE}")
         return pl.read_parquet(content, columns=columns)
@@ -111,10 +112,10 @@ class Store:
             wanted &= pl.col("known_at") <= as_of
         return rows.filter(wanted).select(columns)
 
-    def commit(self, catalog: Catalog, contents: Mapping[str, bytes]) -> None:
+    def commit(self, catalog: Catalog, contents: Mapping[str, bytes], progress: Progress = lambda _: None) -> None:
         # The files of the outgoing catalog stay until the next commit, for readers that hold it now.
         in_use = {name for c in (catalog, self.catalog()) for holding in c.holdings for name in holding.files.values()}
-        for name, content in contents.items():
+        for name, content in counted_off(contents.items(), progress, "Wrote {} files"):
             if name in in_use and self.fault_of(name):
                 write_atomically(self.values / name, content)
         self._write_catalog(catalog)

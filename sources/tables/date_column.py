@@ -11,7 +11,7 @@ from sources.tables.date_forms import looks_like_date
 from sources.tables.dates import numeric_form
 from sources.tables.grid import DATE_HEADER
 from sources.tables.limits import MAX_COLUMNS
-from sources.tables.table import Table, folded, listed
+from sources.tables.table import Table, folded, listed, once_a_table
 
 _COLUMNS_TRIED = 5
 
@@ -38,8 +38,15 @@ def find_date_column(table: Table, *, besides: Collection[str] = ()) -> str:
 
 def date_columns(table: Table, *, besides: Collection[str] = ()) -> list[str]:
     """The columns with the best claim. Volumes can look like epochs, so numbers need a header or an order as well."""
-    samples = {column: tuple(table.sample(column)) for column in table.columns if column not in besides}
-    written = [column for column, cells in samples.items() if _most(cells, looks_like_date)]
+    plain, headed, days, numeric = ([each for each in claim if each not in besides] for claim in _claims(table))
+    return plain or headed or days or [column for column in numeric if _runs_like_time(table, column)]
+
+
+@once_a_table
+def _claims(table: Table) -> tuple[list[str], list[str], list[str], list[str]]:
+    """The columns that plainly hold dates. Then of those whose numbers may be dates: the headed, yyyymmdd, all."""
+    samples = {column: tuple(table.sample(column)) for column in table.columns}
+    written = {column for column, cells in samples.items() if _most(cells, looks_like_date)}
     numeric = [column for column, cells in samples.items() if column not in written and _most(cells, _is_coded)]
     days = [
         column
@@ -47,12 +54,11 @@ def date_columns(table: Table, *, besides: Collection[str] = ()) -> list[str]:
         if all(_coded_as(cell) == "%Y%m%d" for cell in samples[column][1:-1] or samples[column])
     ]
     headed = [column for column in numeric if DATE_HEADER.search(folded(column))]
-    if plain := [column for column in samples if column in written or (column in days and column in headed)]:
-        return plain
-    return headed or days or [column for column in numeric if _runs_like_time(table, column)]
+    plain = written | (set(days) & set(headed))
+    return [column for column in samples if column in plain], headed, days, numeric
 
 
-@lru_cache(maxsize=2 * MAX_COLUMNS)  # each series of a wide table asks it of every column
+@lru_cache(maxsize=2 * MAX_COLUMNS)  # each block of a table with several columns of dates asks it of every column
 def _most(cells: tuple[str, ...], test: Callable[[str], bool]) -> bool:
     return sum(map(test, cells)) * 2 >= len(cells) > 0
 

@@ -8,7 +8,7 @@ from sources.errors import InputError
 from sources.model import suggestion
 from sources.tables.cells import AmbiguityError, plainly_spaced
 from sources.tables.series_columns import entity_columns
-from sources.tables.table import Table, listed
+from sources.tables.table import Table, listed, once_a_table
 
 Where = dict[str, str | int | tuple[str | int, ...]]
 
@@ -37,8 +37,7 @@ def how_to_choose(column: str, example: str) -> str:
 def _rows_named(table: Table, column: str, names: list[str], date_column: str) -> Table:
     if lacking := table.lacking(column):
         raise InputError(f"{lacking[0]} has no column {column!r}, which `where` names; rename it")
-    cells = table.text(column)
-    known = cells.drop_nulls().unique().sort()
+    cells, known = _names_in(table, column)
     for name in names or [""]:
         if not (known == name).any():
             cure = suggestion(name, known[:10_000]) + table.hints.about_encoding(name)
@@ -53,6 +52,13 @@ def _rows_named(table: Table, column: str, names: list[str], date_column: str) -
             keep |= rows
             notes.append(f"{rows.sum():,} row(s) where {column} is {spelling!r} are taken as part of the series")
     return replace(table.filter(keep), notes=table.notes_with(notes))
+
+
+@once_a_table
+def _names_in(table: Table, column: str) -> tuple[pl.Series, pl.Series]:
+    """Each row's, and each once."""
+    cells = table.text(column)
+    return cells, cells.drop_nulls().unique().sort()
 
 
 def _bare(names: pl.Series) -> pl.Series:

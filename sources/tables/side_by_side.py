@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from sources.errors import InputError
 from sources.tables.date_column import date_columns
-from sources.tables.table import Table, folded
+from sources.tables.table import Table, folded, once_a_table
 
 _UNNAMED = re.compile(r"column \d+|unnamed: \d+")
 _COPY_NUMBER = re.compile(r"(\.\d+| \(\d+\))+$")
 
 
+@once_a_table
 def blocks(table: Table) -> dict[str, list[str]]:
     """Each column of dates and the columns after it. Empty unless the dates are headed alike: others, such as a
     date of release, have another meaning."""
@@ -44,4 +45,4 @@ def block_of(table: Table, column: str, date_column: str | None) -> Table:
             return table
         if not table.text(named).equals(table.text(own)):
             raise InputError(f"{table.name}: the dates of {values!r} are in {own!r}, not {named!r}; remove date_column")
-    return replace(table, cells=table.cells.drop(found.keys() - {own}), aliases=aliases)
+    return table.with_other_columns(table.cells.drop(found.keys() - {own}), aliases=aliases)

@@ -1,10 +1,10 @@
 """A table of cells that remembers where each row came from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 import polars as pl
 
@@ -23,12 +23,29 @@ from sources.tables.cells import (
 from sources.tables.date_format import suggested_format, with_iso_dates
 from sources.tables.dates import NOT_A_DATE, DateOrder, parse_moments
 from sources.tables.hints import Hints
+from sources.tables.limits import MAX_COLUMNS
 from sources.tables.moments import Moments
 from sources.tables.numbers import DecimalMark, Replacements, evident_mark, parse_numbers
 
+Asked = ParamSpec("Asked")
+Answer = TypeVar("Answer")
 
+
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def folded(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def once_a_table(ask: Callable[Concatenate["Table", Asked], Answer]) -> Callable[Concatenate["Table", Asked], Answer]:
+    """The table keeps the answer, since each of the thousands of series in a wide one asks the same."""
+
+    @wraps(ask)
+    def remembered(table: "Table", /, *args: Asked.args, **kwargs: Asked.kwargs) -> Answer:
+        if (question := (ask, args, *kwargs.items())) not in table.answers:
+            table.answers[question] = ask(table, *args, **kwargs)
+        return cast(Answer, table.answers[question])
+
+    return remembered
 
 
 @dataclass(frozen=True)
@@ -96,16 +113,33 @@ class Table:
         )
 
     def replacing(self, replacements: Replacements) -> Self:
-        return replace(self, replacements=replacements) if replacements else self
+        return replace(self, replacements=replacements) if replacements and replacements != self.replacements else self
 
     def with_dates_in(self, form: str | None) -> Self:
         if form is None:
             return self
         return replace(self, cells=with_iso_dates(self.cells, form, self.name, self.places["line"]))
 
-    @property
+    @cached_property
+    def answers(self) -> dict[Hashable, Any]:
+        """For `once_a_table`. A changed copy starts with none."""
+        return {}
+
+    @cached_property
     def columns(self) -> list[str]:
         return self.cells.columns
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        """A column's own name counts before another's alias."""
+        named: dict[str, list[str]] = {}
+        for column in self.columns:
+            named.setdefault(folded(column), []).append(column)
+        also_called: dict[str, list[str]] = {}
+        for column, aliases in self.aliases.items():
+            for alias in set(map(folded, aliases)):
+                also_called.setdefault(alias, []).append(column)
+        return also_called | named
 
     @property
     def height(self) -> int:
@@ -113,12 +147,9 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         for name in names:
-            if name in self.cells:
+            matches = self._by_folded_name.get(folded(name), [])
+            if name in matches:
                 return name
-            wanted = folded(name)
-            matches = [column for column in self.columns if folded(column) == wanted] or [
-                column for column, aliases in self.aliases.items() if wanted in map(folded, aliases)
-            ]
             if len(matches) > 1:
                 raise InputError(f"{self.name} has several columns called {name!r}; name one of {listed(matches)}")
             if matches:
@@ -147,6 +178,12 @@ class Table:
     def filter(self, keep: pl.Series) -> Self:
         return replace(self, cells=self.cells.filter(keep), places=self.places.filter(keep))
 
+    def with_other_columns(self, cells: pl.DataFrame, **changes: Any) -> Self:
+        """Columns are added or left out, and none is changed, so what was sampled of them still holds."""
+        changed = replace(self, cells=cells, **changes)
+        changed._samples.update(self._samples)
+        return changed
+
     def place(self, row: int) -> str:
         origin = self.origins[self.places["origin"][row]]
         return f"{origin.name}, {origin.row_word} {self.places['line'][row]}"
@@ -173,6 +210,7 @@ class Table:
                 mark_elsewhere=self._evident_mark,
             ).alias(cells.name)
 
+    @once_a_table
     def moments(self, name: str, *, order: DateOrder | None = None) -> Moments:
         with self._reading(name) as cells:
             try:
@@ -204,6 +242,7 @@ class Table:
         """Each series of a wide table looks at all its columns."""
         return {}
 
+    @once_a_table
     def _evident_mark(self) -> DecimalMark | None:
         texts = [
             cell for column, dtype in self.cells.schema.items() if dtype == pl.String for cell in self.sample(column)
