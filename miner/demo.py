@@ -1,6 +1,7 @@
 """The demo: real series that installed packages ship, two planted edges and one planted trap."""
 
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ TRAP_WINDOW = 11
 BASKET_EDGE = 0.025
 """In each member: a Sharpe ratio near 0.35, which twenty years of one market cannot tell from luck."""
 BASKET_MEMBERS = 20
+FAST_MEANS, SLOW_MEANS = (5, 10, 20, 40), (50, 100, 150, 200, 250)
+SWEEP_COST = 0.0002
 
 
 def prepare_demo(home: Path | None) -> tuple[Workspace, Path]:
@@ -29,6 +32,7 @@ def prepare_demo(home: Path | None) -> tuple[Workspace, Path]:
     real = _real_series()
     for name, series in (real | _synthetic_series(real["sp500"]) | _synthetic_basket(real["sp500"])).items():
         write_atomically(folder / f"{name}.csv", series.write_csv().encode())
+    write_atomically(folder / "sweep.csv", _sweep(real["sp500"]).write_csv().encode())
     write_atomically(folder / "demo.toml", (files("miner") / "demo.toml").read_bytes())
     return workspace, folder / "demo.toml"
 
@@ -80,3 +84,13 @@ def _synthetic_basket(index: pl.DataFrame) -> dict[str, pl.DataFrame]:
         signals[name], prices[name] = signal.round(4), (100 * np.cumprod(1 + returns)).round(4)
     dates = index.select("date")
     return {"synthetic_faint": dates.with_columns(**signals), "synthetic_markets": dates.with_columns(**prices)}
+
+
+def _sweep(index: pl.DataFrame) -> pl.DataFrame:
+    """A backtest to try `miner judge` on: the net returns of moving-average rules on the index, beside its own."""
+    price = pl.col("value")
+    returns = {"sp500": price.pct_change()}
+    for fast, slow in product(FAST_MEANS, SLOW_MEANS):
+        position = (price.rolling_mean(fast) > price.rolling_mean(slow)).cast(pl.Float64).shift()
+        returns[f"ma_{fast}_{slow}"] = position * price.pct_change() - SWEEP_COST * position.diff().abs()
+    return index.select("date", **{name: column.round(6) for name, column in returns.items()}).drop_nulls()

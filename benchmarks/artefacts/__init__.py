@@ -1,1 +1,1 @@
-"""A gallery of inputs that look like an edge and are none, each beside an honest twin. See docs/artefacts.md."""
+"""A gallery of inputs that look like an edge and are none, each beside an honest twin. See docs/accuracy.md."""
