@@ -6,8 +6,11 @@ import polars as pl
 
 from flows.terminal.inspection import show_remarks
 from flows.terminal.printing import GRADE_STYLES, cell, say, table
+from miner.results.neighbourhood import neighbourhoods
 from miner.results.remarks import touching
 from miner.results.runs import Results
+from miner.results.schemas import FINDINGS
+from miner.results.units import units_in
 from miner.results.wording import hypothesis_in_words, scored_block, spec_in_words, way_forward
 
 if TYPE_CHECKING:
@@ -18,7 +21,7 @@ BLOCKS = ("development", "explore", "validate", "holdout", "forward")
 SECTIONS = {
     "fold": ("Walk-forward folds", "tested on", "excess when fired"),
     "third": ("Calendar thirds", "dates", "rho"),
-    "quantile": ("Outcome by fifth of the feature", "fifth", "mean outcome"),
+    "quantile": ("Outcome by fifth of the feature", "fifth", "mean {outcome}"),
     "member": ("Each member's share of the payoff before the holdout", "member", "share"),
     "decade": ("By decade, in all the blocks that are open", "decade", "net Sharpe ratio"),
 }
@@ -74,21 +77,25 @@ def _show_evidence(
     verdict = pl.col("verdict").replace({"fail": "FAIL", "does_not_apply": "n/a"})
     answers = checklist.select("question", verdict, "value", "threshold", "detail")
     table(answers.columns, answers.rows(), "  ")
+    outcome = units_in(details.to_dicts()).outcome.words
     has_feature = finding["transform"] != AS_GIVEN
     for section, (title, label, value) in (SECTIONS if has_feature else SECTIONS_OF_A_STRATEGY).items():
         if rows := details.filter(section=section).select("label", "rows", "value").rows():
             say(f"\n{title}", "bold")
-            table([label, "rows", value], rows, "  ")
+            table([label, "rows", value.format(outcome=outcome)], rows, "  ")
     if has_feature and not finding["hypothesis"]:
-        _show_neighbours(results, finding)
+        _show_neighbours(results, finding, details)
     _show_payoffs(finding, details)
 
 
-def _show_neighbours(results: Results, finding: dict[str, Any]) -> None:
-    line = {name: finding[name] for name in ("series", "transform", "target")}
-    specs = results.specs.filter(pl.col("hypothesis").is_null(), **line)
-    say("\nNeighbouring lags and horizons (rho, in the latest screen)", "bold")
-    labelled = specs.with_columns(
+def _show_neighbours(results: Results, finding: dict[str, Any], details: pl.DataFrame) -> None:
+    near = neighbourhoods(
+        FINDINGS.frame([finding | {"finding_id": finding["finding_id"] or ""}]), results.specs, details
+    )
+    if near.is_empty():
+        return
+    say("\nNeighbouring lags and horizons (rho, on the same rows as its own)", "bold")
+    labelled = near.with_columns(
         lag=pl.format("lag {}", "lag"), horizon=pl.coalesce("span", pl.format("{}", "horizon"))
     )
     grid = labelled.pivot("lag", index="horizon", values="rho")
@@ -96,7 +103,7 @@ def _show_neighbours(results: Results, finding: dict[str, Any]) -> None:
 
 
 def _show_payoffs(finding: dict[str, Any], details: pl.DataFrame) -> None:
-    say("\nGross against net", "bold")
+    say(f"\nGross against net, in {units_in(details.to_dicts()).payoff.words}", "bold")
     blocks = details.filter(pl.col("section").is_in(BLOCKS))
     if blocks.height:
         figures = blocks.drop_nulls("value").pivot("label", index=["section", "rows"], values="value")

@@ -13,9 +13,12 @@ from miner.grades import Graded
 from miner.holdout.market import Market
 from miner.holdout.watch import NewData
 from miner.method import Method
+from miner.results.curves import Block, Piece, pieces
 from miner.results.members import member_details
+from miner.results.neighbourhood import neighbour_details
 from miner.results.payoffs import every_period, has_payoffs
-from miner.results.schemas import CURVES, PAYOFFS
+from miner.results.schemas import PAYOFFS
+from miner.results.units import unit_details
 from miner.runner import Runner
 from miner.search.allowance import lags_for
 from miner.search.figures import Stretch
@@ -26,17 +29,14 @@ from miner.targets.interface import Payoffs, Portrayal
 from miner.targets.ranking.pooled import Sample
 
 QUANTILES = 5
-POINTS_A_BLOCK = 120
 FLAT_T, CLEAR_T, STRONG_T = 1.0, 2.0, 3.0
 FADED_SHARE = 1 / 3
-
-Block = tuple[str, Payoffs, Portrayal]
 
 
 @dataclass
 class Portraits:
     details: list[dict[str, Any]] = field(default_factory=list)
-    curves: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in CURVES.columns})
+    curves: list[Piece] = field(default_factory=list)
     payoffs: list[pl.DataFrame] = field(default_factory=list)
 
     def add(self, finding: Graded, subject: Subject, later: Sequence[Block]) -> None:
@@ -47,7 +47,8 @@ class Portraits:
         ]
         blocks = [block for block in (*before_the_cut, *later) if len(block[1].gross)]
         members = member_details(fitted.scored.payoffs, [payoffs for _, payoffs, _ in blocks])
-        self.add_blocks(finding, blocks, subject.method, [*_quantiles(fitted.sample), *members])
+        units = unit_details(subject.target.presentation.units)
+        self.add_blocks(finding, blocks, subject.method, [*units, *_quantiles(fitted.sample), *members])
         if subject.validation_blocks:
             self.details += [row | {"finding_id": finding.id} for row in _sudden_changes(blocks, subject.method)]
 
@@ -59,33 +60,9 @@ class Portraits:
         for block in blocks:
             details += _figures(*block, method)
         self.details += [row | {"finding_id": finding.id} for row in details]
-        self._draw(finding.id, blocks)
+        self.curves += pieces(finding.id, blocks)
         if has_payoffs(finding):
             self.payoffs += [every_period(finding, *block) for block in blocks]
-
-    def _draw(self, finding_id: str, blocks: Sequence[Block]) -> None:
-        reached: dict[str, float] = {}
-        for block, payoffs, portrayal in blocks:
-            shown = np.unique(np.linspace(0, len(payoffs.gross) - 1, POINTS_A_BLOCK).astype(np.int64))
-            lines = {"gross": payoffs.gross}
-            if payoffs.cost is not None:
-                lines["net"] = payoffs.net
-            lines.update(portrayal.curves)
-            for line, each_period in lines.items():
-                total = reached.get(line, 0) + np.cumsum(each_period)
-                reached[line] = total[-1]
-                for name, value in zip(
-                    CURVES.columns, (finding_id, block, line, payoffs.start[shown], total[shown]), strict=True
-                ):
-                    self.curves[name].append(value)
-
-    def curve_table(self) -> pl.DataFrame:
-        if not self.curves["time"]:
-            return CURVES.frame()
-        owner = np.repeat(np.arange(len(self.curves["time"])), [len(times) for times in self.curves["time"]])
-        labels = {name: pl.Series(self.curves[name]).gather(owner) for name in ("finding_id", "block", "line")}
-        points = {name: np.concatenate(self.curves[name]) for name in ("time", "cumulative")}
-        return pl.DataFrame(labels | points).cast(CURVES.dtypes)  # type: ignore[arg-type]
 
 
 def payoffs_table(portraits: Iterable[Portraits]) -> pl.DataFrame:
@@ -100,7 +77,7 @@ def portray_all(
         if not finding.frozen:
             unread.setdefault(finding.lead.spec.target, []).append(finding)
     drawn = runner.map("portray", portray, {name: (subjects[name], each) for name, each in unread.items()})
-    return [*drawn.values(), portray_frozen(market, findings)]
+    return [*drawn.values(), portray_frozen(market, subjects, findings)]
 
 
 def portray(subject: Subject, findings: Sequence[Graded]) -> Portraits:
@@ -111,7 +88,7 @@ def portray(subject: Subject, findings: Sequence[Graded]) -> Portraits:
     return portraits
 
 
-def portray_frozen(market: Market, findings: Sequence[Graded]) -> Portraits:
+def portray_frozen(market: Market, subjects: Mapping[str, Subject], findings: Sequence[Graded]) -> Portraits:
     portraits = Portraits()
     for finding in findings:
         if not (frozen := finding.frozen):
@@ -122,9 +99,10 @@ def portray_frozen(market: Market, findings: Sequence[Graded]) -> Portraits:
         if finding.forward:
             opened["forward"] = finding.forward.opened
         later = [(block, each.payoffs, each.portrayal) for block, each in opened.items()]
-        portraits.add(
-            finding, market.subject(spec.target, to_microseconds(frozen.cut)).under(frozen.terms.method), later
-        )
+        subject = market.subject(spec.target, to_microseconds(frozen.cut)).under(frozen.terms.method)
+        portraits.add(finding, subject, later)
+        if subject.cut != subjects[spec.target].cut and not spec.hypothesis:
+            portraits.details += [row | {"finding_id": finding.id} for row in neighbour_details(subject, spec)]
     return portraits
 
 

@@ -90,6 +90,7 @@ FINDINGS = Schema(
         "holdout_t_needed": OPTIONAL_NUMBER,
         "holdout_q": PROBABILITY,
         "holdout_start": OPTIONAL_TIME,
+        "holdout_end": OPTIONAL_TIME,
         "holdout_read_at": OPTIONAL_TIME,
         "data_through": OPTIONAL_TIME,
         "forward_periods": COUNT,
@@ -133,7 +134,17 @@ DETAILS = Schema(
         "text": OPTIONAL_TEXT,
     },
 )
-CURVES = Schema("curves", {"finding_id": TEXT, "block": TEXT, "line": TEXT, "time": TIME, "cumulative": NUMBER})
+CURVES = Schema(
+    "curves",
+    {
+        "finding_id": TEXT,
+        "block": TEXT,
+        "line": TEXT,
+        "time": TIME,
+        "cumulative": NUMBER,
+        "stretch": Column(pl.Int64, between=COUNT.between, default=0),
+    },
+)
 PAYOFFS = Schema(
     "payoffs",
     {

@@ -15,6 +15,7 @@ from miner.method import Method
 from miner.stats.arrays import Codes, Floats, Integers, Mask
 from miner.stats.foresight import News
 from miner.stats.spearman import Correlations, Variance
+from miner.targets.units import Units
 
 if TYPE_CHECKING:
     from miner.targets.dealing import Dealing
@@ -287,6 +288,9 @@ class Trading(typing.Protocol):
 
 class Presentation(typing.Protocol):
     """What a reader is shown, and told to do next. No grade rests on it."""
+
+    @property
+    def units(self) -> Units: ...
 
     def phrases(self, horizon: int) -> Phrases: ...
 

@@ -3,56 +3,74 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 import polars as pl
 
-from miner.results.remarks import touching
-from miner.results.report.overview import Chart, Row
+from miner.checklist.baselines import Comparison, comparison
+from miner.results.neighbourhood import neighbourhoods
+from miner.results.remarks import by_finding
+from miner.results.report.axes import time_of
+from miner.results.report.bar_charts import Panel, panels
+from miner.results.report.charts import Chart
+from miner.results.report.overview import Row
+from miner.results.report.payoff_chart import Curves, curves_by_finding, payoff_chart
+from miner.results.report.printing import in_unit, shown
+from miner.results.units import units_in
 from miner.results.wording import way_forward
+from miner.targets.units import Units
+from miner.vocabulary import AS_GIVEN
 
 BLOCKS = ("development", "explore", "validate", "holdout", "forward")
 MOST_NEIGHBOURS = 9
 """Along each axis of the neighbourhood."""
-_LINE_OF_SPECS = ["series", "transform", "target"]
 
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    horizons: list[int]
+    spans: dict[int, str]
+    """By horizon."""
     lags: list[int]
-    cells: dict[tuple[int, int], Row]
+    rhos: dict[tuple[int, int], float | None]
     strongest: float
 
 
 @dataclass(frozen=True)
 class Card:
-    finding: Row
+    """The evidence that stands under a finding's grade and figures."""
+
     checklist: list[Row]
     remarks: list[Row]
     way_forward: list[str]
+    units: Units
+    unread: tuple[datetime, datetime] | None
     payoff: Chart | None
-    bars: dict[str, Chart]
-    baselines: list[Row]
+    panels: list[Panel]
+    baselines: list[Comparison]
     members: list[Row]
     blocks: list[str]
-    figures: dict[str, dict[str, Any]]
-    """By label, then by block: a number, or a fact in words."""
+    by_block: dict[str, dict[str, str]]
+    """By label, then by block: a figure or a fact, as it is printed."""
     neighbourhood: Neighbourhood | None
 
 
-def cards(findings: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> list[Card]:
-    def of_these(name: str) -> pl.DataFrame:
-        return tables[name].filter(pl.col("finding_id").is_in(findings["finding_id"].to_list()))
+def cards(findings: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> dict[str, Card]:
+    """By finding id. Each table is gone through once, however many cards there are."""
+    is_wanted = pl.col("finding_id").is_in(findings["finding_id"].to_list())
+    checklist, details, curves = (tables[name].filter(is_wanted) for name in ("checklist", "details", "curves"))
+    answers, parts, lines = _grouped(checklist), _grouped(details), curves_by_finding(curves)
+    neighbours = _grouped(neighbourhoods(findings, tables["specs"], details))
+    remarks = by_finding(tables["inspection"])
+    return {
+        key: _card(finding, answers[key], remarks.get(key, []), parts[key], lines.get(key), neighbours[key])
+        for key, finding in zip(findings["finding_id"], findings.to_dicts(), strict=True)
+    }
 
-    checklists, details = _grouped(of_these("checklist")), _grouped(of_these("details"))
-    payoffs, neighbours = _payoff_charts(of_these("curves")), _grouped(_neighbours(findings, tables["specs"]))
-    return [
-        _card(
-            row, checklists[key], touching(tables["inspection"], key), details[key], payoffs.get(key), neighbours[key]
-        )
-        for key, row in zip(findings["finding_id"], findings.to_dicts(), strict=True)
-    ]
+
+def unread_holdout(finding: Row) -> tuple[datetime, datetime] | None:
+    """None if it was read, or if there is none, as for a backtest whose author has seen the whole record."""
+    begins, ends = finding["holdout_start"], finding["holdout_end"] or finding["data_through"]
+    return (begins, ends) if finding["holdout"] == "unread" and begins and ends and begins < ends else None
 
 
 def _grouped(table: pl.DataFrame) -> defaultdict[str, list[Row]]:
@@ -64,68 +82,49 @@ def _card(
     checklist: list[Row],
     remarks: list[Row],
     details: list[Row],
-    payoff: Chart | None,
+    curves: Curves | None,
     neighbours: list[Row],
 ) -> Card:
     sections = defaultdict(list)
     for row in details:
         sections[row["section"]].append(row)
-    blocks = [block for block in BLOCKS if sections[block]]
-    figures: dict[str, dict[str, Any]] = defaultdict(dict)
-    for block in blocks:
-        for row in sections[block]:
-            if row["rows"] is not None:
-                figures["periods"].setdefault(block, row["rows"])
-            figures[row["label"]][block] = row["text"] if row["value"] is None else row["value"]
+    blocks = {block: sections[block] for block in BLOCKS if sections[block]}
+    units, unread = units_in(details), unread_holdout(finding)
+    if unread and curves and "forward" in curves.blocks:  # release 0.1 gave no `holdout_end`
+        unread = unread[0], min(unread[1], time_of(curves.blocks["forward"][0]))
+    failures = [row for row in checklist if row["verdict"] == "fail"]
     return Card(
-        finding,
-        checklist,
-        remarks,
-        way_forward(finding, [row for row in checklist if row["verdict"] == "fail"]) if checklist else [],
-        payoff,
-        {name: _bars(sections[name]) for name in ("quantile", "fold", "third", "decade") if sections[name]},
-        sections["baseline"],
-        sections["member"],
-        blocks,
-        dict(figures),
-        _neighbourhood(finding, neighbours) if neighbours else None,
+        checklist=checklist,
+        remarks=remarks,
+        way_forward=way_forward(finding, failures) if checklist else [],
+        units=units,
+        unread=unread,
+        payoff=payoff_chart(curves, units.payoff, unread) if curves else None,
+        panels=panels(sections, units.outcome, finding["span"], has_feature=finding["transform"] != AS_GIVEN),
+        baselines=[_compared(row) for row in sections["baseline"]],
+        members=sections["member"],
+        blocks=list(blocks),
+        by_block=_by_block(blocks, units),
+        neighbourhood=_neighbourhood(finding, neighbours) if len(neighbours) > 1 else None,
     )
 
 
-def _bars(rows: list[Row]) -> Chart:
-    def short(label: str) -> str:
-        first, is_range, last = label.partition(" to ")
-        return f"{first[:4]}–\n{last[:4]}" if is_range else label
-
-    return {
-        "kind": "bars",
-        "labels": [short(row["label"]) for row in rows],
-        "notes": [f"{row['label']} ({row['rows'] or 0:,} rows)" for row in rows],
-        "values": [row["value"] for row in rows],
-    }
+def _compared(baseline: Row) -> Comparison:
+    """Its `text` ends in its bar."""
+    return comparison(baseline["label"], baseline["value"], float(baseline["text"].split()[-1]))
 
 
-def _payoff_charts(curves: pl.DataFrame) -> dict[str, Chart]:
-    curves = curves.with_columns(hours=pl.col("time").dt.epoch("s") // 3600)
-    lines = _grouped(
-        curves.group_by("finding_id", name="line", maintain_order=True).agg(
-            "hours", values=pl.col("cumulative").round_sig_figs(4)
-        )
-    )
-    blocks = _grouped(
-        curves.group_by("finding_id", name="block", maintain_order=True).agg(
-            first=pl.col("hours").min(), last=pl.col("hours").max()
-        )
-    )
-    return {key: {"kind": "curves", "lines": lines[key], "blocks": blocks[key]} for key in lines}
-
-
-def _neighbours(findings: pl.DataFrame, specs: pl.DataFrame) -> pl.DataFrame:
-    specs, findings = (table.filter(pl.col("hypothesis").is_null()) for table in (specs, findings))
-    near = specs.select(*_LINE_OF_SPECS, "horizon", "lag", "rho", "q", "status").filter(
-        pl.col(name).is_in(findings[name].to_list()) for name in _LINE_OF_SPECS
-    )
-    return near.join(findings.select("finding_id", *_LINE_OF_SPECS), on=_LINE_OF_SPECS).drop(_LINE_OF_SPECS)
+def _by_block(blocks: Mapping[str, list[Row]], units: Units) -> dict[str, dict[str, str]]:
+    printed: dict[str, dict[str, str]] = defaultdict(dict)
+    for block, rows in blocks.items():
+        for row in rows:
+            if row["value"] is None:
+                printed[row["label"]][block] = shown(row["text"])
+                continue
+            printed[units.periods.words][block] = shown(row["rows"])
+            is_share = units.payoff.is_share and row["label"].endswith("a year")
+            printed[row["label"]][block] = in_unit(row["value"], is_share)
+    return dict(printed)
 
 
 def _neighbourhood(finding: Row, specs: list[Row]) -> Neighbourhood:
@@ -133,5 +132,10 @@ def _neighbourhood(finding: Row, specs: list[Row]) -> Neighbourhood:
         by_distance = sorted({spec[axis] for spec in specs}, key=lambda value: (abs(value - finding[axis]), value))
         return sorted(by_distance[:MOST_NEIGHBOURS])
 
-    cells = {(spec["horizon"], spec["lag"]): spec for spec in specs}
-    return Neighbourhood(nearest("horizon"), nearest("lag"), cells, max(abs(spec["rho"] or 0) for spec in specs) or 1)
+    spans = {spec["horizon"]: spec["span"] or f"horizon {spec['horizon']}" for spec in specs}
+    return Neighbourhood(
+        spans={horizon: spans[horizon] for horizon in nearest("horizon")},
+        lags=nearest("lag"),
+        rhos={(spec["horizon"], spec["lag"]): spec["rho"] for spec in specs},
+        strongest=max(abs(spec["rho"] or 0) for spec in specs) or 1,
+    )

@@ -1,11 +1,14 @@
 """What the report says of the run as a whole. However large the grid, each part stays small."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from miner.results.report.axes import bar_axis, number_axis
+from miner.results.report.charts import HISTOGRAM_WIDTH, Chart, Level, bars, from_the_top
 from miner.vocabulary import GRADES
 
 MOST_CHANGES = 8
@@ -14,10 +17,10 @@ MOST_ROWS = 300
 MOST_TARGETS = 60
 MOST_FAMILIES = 30
 P_BINS = 20
+AMISS = ("failed", "empty", "stale")
+WORST_STATE_FIRST = (*AMISS, "fresh", "history")
 
 Row = dict[str, Any]
-Chart = dict[str, Any]
-"""What `assets/charts.js` draws."""
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,13 @@ def placebo_chart(placebo: pl.DataFrame, survivors: int) -> Chart | None:
     bins, own = np.frexp(placebo["survivors"].to_numpy())[1], survivors.bit_length()
     counts = np.bincount(bins, minlength=max(own + 1, 4))
     ranges = [(2**place // 2, 2**place - 1) for place in range(len(counts))]
-    return {
-        "kind": "bars",
-        "labels": [f"{low:,}" for low, _ in ranges],
-        "notes": [f"{low:,} to {high:,} survivors" if high > low else f"{low:,} survivors" for low, high in ranges],
-        "values": (counts / placebo.height).tolist(),
-        "percent": True,
-        "edges": True,
-        "marked": own,
-        "mark": f"this run: {survivors:,}",
-        "x": "survivors (each bar spans a doubling)",
-    }
+    shares = (counts / placebo.height).tolist()
+    spans = [f"{low:,} to {high:,}" if high > low else f"{low:,}" for low, high in ranges]
+    tips = [f"{span} survivors: {share:.1%} of the draws" for span, share in zip(spans, shares, strict=True)]
+    x = bar_axis("survivors; each bar spans a doubling", [f"{low:,}" for low, _ in ranges], at_edges=True)
+    y = number_axis("Share of the placebo's draws", 0, max(shares), is_share=True)
+    drawn = bars(y, shares, tips, width=HISTOGRAM_WIDTH, marked=own)
+    return Chart(x, y, bars=drawn, marked=f"this run: {survivors:,}")
 
 
 def p_value_chart(specs: pl.DataFrame) -> Chart | None:
@@ -62,16 +61,15 @@ def p_value_chart(specs: pl.DataFrame) -> Chart | None:
     if not len(p):
         return None
     counts, edges = np.histogram(p, P_BINS, (0, 1))
-    return {
-        "kind": "bars",
-        "labels": [f"{edge:g}" for edge in edges[:-1]],
-        "notes": [f"p from {edge:g} to {edge + 1 / P_BINS:g}" for edge in edges[:-1]],
-        "values": (counts / len(p)).tolist(),
-        "percent": True,
-        "edges": True,
-        "level": 1 / P_BINS,
-        "x": "p",
-    }
+    shares = (counts / len(p)).tolist()
+    tips = [
+        f"p from {low:.2f} to {high:.2f}: {share:.1%} of the specs"
+        for (low, high), share in zip(pairwise(edges), shares, strict=True)
+    ]
+    x = bar_axis("p-value of the rank correlation", [f"{edge:g}" for edge in edges[:-1]], at_edges=True)
+    y = number_axis("Share of the tested specs", 0, max(shares), is_share=True)
+    noise = Level("what noise would give", "first", from_the_top(y, 1 / P_BINS))
+    return Chart(x, y, bars=bars(y, shares, tips, width=HISTOGRAM_WIDTH), levels=[noise])
 
 
 def nearest_misses(specs: pl.DataFrame) -> list[Row]:
@@ -116,10 +114,12 @@ class Health:
     rows: list[Row]
     total: int
 
+    @property
+    def amiss(self) -> dict[str, int]:
+        return {state: count for state, count in self.states.items() if state in AMISS}
+
 
 def source_health(sources: pl.DataFrame) -> Health:
-    worst_first = sources.sort(
-        pl.col("state").cast(pl.Enum(["failed", "empty", "stale", "history", "fresh"])), "series"
-    )
+    worst_first = sources.sort(pl.col("state").cast(pl.Enum(WORST_STATE_FIRST)), "series")
     states = dict(worst_first.group_by("state", maintain_order=True).len().rows())
     return Health(states, worst_first.head(MOST_ROWS).to_dicts(), sources.height)

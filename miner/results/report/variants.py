@@ -1,17 +1,23 @@
 """What the report shows of a set of strategies. However many they are, each picture stays small."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from miner.results.report.axes import days_of, log_axis, number_axis, time_axis
 from miner.results.report.cards import MOST_NEIGHBOURS
-from miner.results.report.overview import Chart, Row
+from miner.results.report.charts import Chart, Dot, Floats, Level, Line, from_the_top, stretch
+from miner.results.report.overview import Row
+from miner.results.report.printing import shown
 
 MOST_POINTS = 1500
 MOST_LISTED = 10
 MOST_PARAMETERS = 3
+SHARPE = "Sharpe ratio, annual"
 _NUMBER = re.compile(r"((?:(?<==)-)?\d+(?:\.\d+)?(?:e-\d+)?)")
 
 
@@ -54,37 +60,56 @@ def _variants(judgement: Row, tested: pl.DataFrame) -> Variants:
     labels, values, alike = _parameters(tested)
     plateau = _plateau(labels, values, alike["sharpe"].to_numpy())
     by_parameter = [
-        _dots(alike.with_columns(x=values[:, place], y="sharpe"), label, "Sharpe ratio")
+        _dots(alike.with_columns(x=values[:, place], y="sharpe"), label, SHARPE)
         for place, label in enumerate([] if plateau else labels[:MOST_PARAMETERS])
     ]
     in_order = tested.with_columns(x=pl.col("sharpe").rank("ordinal", descending=True), y="sharpe")
-    levels = [["best by luck", judgement["luck_sharpe"]], ["needed to pass", judgement["needed_sharpe"]]]
-    ranked = tested.with_columns(x=pl.col("first_half_sharpe").rank(), y=pl.col("second_half_sharpe").rank())
-    hours = [int(time.timestamp()) // 3600 for time in judgement["times"]]
+    levels = [
+        ("needed to pass", "second", judgement["needed_sharpe"]),
+        ("best by luck", "first", judgement["luck_sharpe"]),
+    ]
+    ranks = None
+    if tested.height > 2:
+        ranked = tested.with_columns(x=pl.col("first_half_sharpe").rank(), y=pl.col("second_half_sharpe").rank())
+        ranks = _dots(ranked, "rank in the first half; high is good", "Rank in the second half")
+    days = np.array([days_of(time) for time in judgement["times"]])
     return Variants(
         judgement=judgement,
         listed=tested.head(MOST_LISTED).to_dicts(),
-        sharpes=_dots(in_order, "variants, highest first", "Sharpe ratio") | {"levels": levels},
-        ranks=_dots(ranked, "rank in the first half (high is good)", "rank in the second")
-        if tested.height > 2
-        else None,
+        sharpes=_dots(in_order, "variants, highest first", SHARPE, levels),
+        ranks=ranks,
         plateau=plateau,
         by_parameter=by_parameter,
-        equity={"kind": "course", "hours": hours, "values": _rounded(judgement["equity"])},
-        drawdown={"kind": "course", "hours": hours, "values": _rounded(judgement["drawdown"]), "is_fall": True},
+        equity=_equity(days, np.log10(judgement["equity"])),
+        drawdown=_drawdown(days, np.array(judgement["drawdown"])),
     )
 
 
-def _rounded(values: list[float] | pl.Series) -> list[float]:
-    return pl.Series(values).cast(pl.Float64).round_sig_figs(4).to_list()
+def _equity(days: Floats, logarithms: Floats) -> Chart:
+    title = "What 1 became, compounded; the scale is logarithmic"
+    x, y = time_axis("date", days[0], days[-1]), log_axis(title, logarithms.min(initial=0), logarithms.max(initial=0))
+    return Chart(x, y, lines=[Line("1 became", "gross", [stretch(x, y, days, logarithms)])])
 
 
-def _dots(points: pl.DataFrame, x: str, y: str) -> Chart:
+def _drawdown(days: Floats, falls: Floats) -> Chart:
+    x, y = time_axis("date", days[0], days[-1]), number_axis("Fall from its peak", falls.min(), 0, is_share=True)
+    return Chart(x, y, lines=[Line("drawdown", "fall", [stretch(x, y, days, falls)])])
+
+
+def _dots(points: pl.DataFrame, x_title: str, y_title: str, levels: Sequence[tuple[str, str, float]] = ()) -> Chart:
     """The first point is marked. Of very many, the best are kept, and an even sample of the rest."""
     place = pl.int_range(pl.len())
-    shown = points.filter((place < MOST_LISTED) | (place % -(-points.height // MOST_POINTS) == 0))
-    series = {"xs": _rounded(shown["x"]), "ys": _rounded(shown["y"]), "notes": shown["strategy"].to_list()}
-    return {"kind": "dots", "x": x, "y": y, "levels": []} | series
+    kept = points.filter((place < MOST_LISTED) | (place % math.ceil(points.height / MOST_POINTS) == 0))
+    names, xs, ys = (kept[column].to_list() for column in ("strategy", "x", "y"))
+    heights = [*ys, *(level for _, _, level in levels)]
+    x = number_axis(x_title, min(xs), max(xs), is_whole=all(float(each).is_integer() for each in xs))
+    y = number_axis(y_title, min(heights), max(heights))
+    dots = [
+        Dot(x.percent(across), from_the_top(y, up), f"{name}: {shown(up)}", is_marked=name == names[0])
+        for name, across, up in zip(names, xs, ys, strict=True)
+    ]
+    lines = [Level(name, style, from_the_top(y, level)) for name, style, level in levels]
+    return Chart(x, y, dots=dots[::-1], levels=lines, marked=names[0])  # the marked dot is drawn last, on top
 
 
 def _parameters(tested: pl.DataFrame) -> tuple[list[str], np.ndarray, pl.DataFrame]:

@@ -69,6 +69,7 @@ def finding_row(finding: Graded, family: str, cut: int, data_through: int, *, is
         "tags": tags,
         "failed_questions": [answer.question for answer in lead.answers if answer.verdict == "fail"],
         "holdout_start": frozen.cut if frozen else to_datetime(cut),
+        "holdout_end": frozen.window_end if frozen else None,
         "data_through": to_datetime(data_through),
     }
     return row | _holdout_columns(finding.verdict) | _forward_columns(finding)

@@ -11,9 +11,11 @@ from miner.grades import Graded
 from miner.holdout.watch import NewData
 from miner.inspection.remarks import Remark
 from miner.results import schemas
-from miner.results.portraits import Block, Portraits, payoffs_table
+from miner.results.curves import Block, curve_table
+from miner.results.portraits import Portraits, payoffs_table
 from miner.results.tables.findings import bar_columns, finding_row, in_order
 from miner.results.tables.mined import Mined, Row
+from miner.results.units import unit_details
 from miner.results.verdict import verdict
 from miner.search.splits import Search, TwoBlocks
 from miner.stats import luck
@@ -21,6 +23,7 @@ from miner.strategies.book import Book
 from miner.strategies.findings import remarks_on
 from miner.strategies.screening import FEWEST_PERIODS, ROUNDING
 from miner.strategies.stage import Judged
+from miner.targets.units import OF_A_STRATEGY
 from miner.workspace.trials import count_trials
 
 FAMILY = "strategy"
@@ -48,10 +51,11 @@ def with_strategies(tables: Tables, mined: Mined) -> Tables:
             own = finding_row(finding, FAMILY, family.cut, book.data_through, is_stale=is_stale)
             rows["findings"].append(own | _as_given(finding, book))
             if mined.run.options.presentation:
-                portraits.add_blocks(finding, _blocks(judged, row, finding), judged.holdout.screened.method)
+                blocks, method = _blocks(judged, row, finding), judged.holdout.screened.method
+                portraits.add_blocks(finding, blocks, method, unit_details(OF_A_STRATEGY))
 
     added = {name: schemas.TABLES[name].frame(each) for name, each in rows.items()}
-    added |= {"details": schemas.DETAILS.frame(portraits.details), "curves": portraits.curve_table()}
+    added |= {"details": schemas.DETAILS.frame(portraits.details), "curves": curve_table(portraits.curves)}
     added["payoffs"] = payoffs_table([portraits])
     for name, more in added.items():
         if name not in tables or more.height:

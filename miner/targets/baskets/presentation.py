@@ -11,12 +11,22 @@ from miner.stats.performance import sharpe
 from miner.targets.baskets.outcomes import BasketOutcomes
 from miner.targets.baskets.trading import BasketTrading
 from miner.targets.interface import YEAR, Order, Pace, Payoffs, Periods, Phrases, Portrayal, Rows
+from miner.targets.units import Unit, Units
 
 
 @dataclass(frozen=True)
 class BasketPresentation:
     outcomes: BasketOutcomes
     trading: BasketTrading
+
+    @property
+    def units(self) -> Units:
+        periods = next(iter(self.outcomes.members.values())).presentation.units.periods
+        return Units(
+            payoff=Unit("returns on capital (each of n members at up to 10%/√n volatility a year)", is_share=True),
+            outcome=Unit(f"move in units of a {periods.words.removesuffix('s')}'s volatility"),
+            periods=periods,
+        )
 
     def phrases(self, horizon: int) -> Phrases:
         of_one = next(iter(self.outcomes.members.values())).presentation.phrases(horizon)

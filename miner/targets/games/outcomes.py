@@ -62,14 +62,14 @@ class GameOutcomes:
         key, margin = self.definition.key, self.games["margin"].to_numpy()
         if not self.is_bet:
             return margin if key == "margin" else (np.sign(margin) + 1) / 2
-        if self._is_priced:
+        if self.is_priced:
             # By its stored key, which neither new data nor a change to the study can draw again.
             digests = b"".join(blake2b(key.encode(), digest_size=4).digest() for key in self.games["entity"].to_list())
             return self.bets.surprise(np.frombuffer(digests, "<u4") / 2**32)
         return (self.games[SETTLED_BY[key]] - self.games[LINES[key]]).to_numpy()
 
     @cached_property
-    def _is_priced(self) -> bool:
+    def is_priced(self) -> bool:
         """Whether the bookmaker's opinion is in the odds alone, as for over 2.5 goals, and not in a line that moves."""
         if self.definition.key not in LINES:
             return self.is_bet

@@ -23,6 +23,7 @@ from miner.targets.interface import (
     Rows,
     periods_a_year,
 )
+from miner.targets.units import Unit, Units
 
 RECENT_GAMES = 200
 ACTIONS = {
@@ -32,12 +33,25 @@ ACTIONS = {
     "moneyline": "backs {side} to win",
     "total": "backs {side}",
 }
+STAKES = Unit("stakes won (one stake a bet)")
 
 
 @dataclass(frozen=True)
 class GamePresentation:
     outcomes: GameOutcomes
     trading: GameTrading
+
+    @property
+    def units(self) -> Units:
+        outcomes, weeks = self.outcomes, Unit("match weeks")
+        if outcomes.is_priced:
+            return Units(STAKES, Unit("result against the odds (−1 to 1)"), weeks)
+        if outcomes.is_bet:
+            whose = "total" if outcomes.definition.key == "total" else "home margin"
+            return Units(STAKES, Unit(f"{whose} beyond the line in points or goals"), weeks)
+        if outcomes.definition.key == "margin":
+            return Units(Unit("points or goals beyond the usual margin"), Unit("home margin in points or goals"), weeks)
+        return Units(Unit("wins beyond the usual rate"), Unit("home win rate (a draw is half)", is_share=True), weeks)
 
     def phrases(self, horizon: int) -> Phrases:
         key = self.outcomes.definition.key

@@ -20,6 +20,7 @@ from miner.targets.interface import (
 from miner.targets.panels.book import decile_weights
 from miner.targets.panels.outcomes import PanelOutcomes
 from miner.targets.panels.trading import PanelTrading
+from miner.targets.units import RETURN, Unit, Units
 
 WEEK = 7 * DAY
 
@@ -28,6 +29,10 @@ WEEK = 7 * DAY
 class PanelPresentation:
     outcomes: PanelOutcomes
     trading: PanelTrading
+
+    @property
+    def units(self) -> Units:
+        return Units(Unit("returns on the money in one leg", is_share=True), RETURN, periods=Unit("rebalances"))
 
     def phrases(self, horizon: int) -> Phrases:
         definition = self.outcomes.definition

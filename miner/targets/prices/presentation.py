@@ -23,6 +23,7 @@ from miner.targets.interface import (
 from miner.targets.prices.outcomes import PriceOutcomes
 from miner.targets.prices.striking import Striking
 from miner.targets.prices.trading import PriceTrading
+from miner.targets.units import RETURN, Unit, Units
 from sources.source import UTC_TIME
 
 RECENT_ROWS = 30
@@ -31,12 +32,24 @@ DAYS_AHEAD = 19
 PERIODS_AHEAD = 5
 LAST_WEEK_OF_A_MONTH = 25
 UNITS = {"daily": "day", "weekly": "week", "monthly": "month"}
+CHANGES = {"yield": Unit("change of yield in percentage points"), "difference": Unit("change in the series' own units")}
 
 
 @dataclass(frozen=True)
 class PricePresentation:
     outcomes: PriceOutcomes
     trading: PriceTrading
+
+    @property
+    def units(self) -> Units:
+        definition = self.outcomes.definition
+        period = UNITS[definition.cadence]
+        payoff = Unit("returns on capital (a full position has 10% volatility a year)", is_share=True)
+        outcome = CHANGES.get(definition.key, RETURN)
+        if definition.key == "volatility":
+            payoff = Unit("surprises in volatility (no money; scaled to deviate by 0.1 a year)")
+            outcome = Unit(f"volatility a {period}", is_share=True)
+        return Units(payoff, outcome, periods=Unit(f"{period}s"))
 
     def phrases(self, horizon: int) -> Phrases:
         definition = self.outcomes.definition

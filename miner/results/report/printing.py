@@ -1,0 +1,30 @@
+"""Values as the page prints them."""
+
+from datetime import datetime
+
+WHOLE_FROM = 99.95
+SMALLEST_DECIMAL = 0.001
+
+
+def shown(value: object) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d}"
+    if isinstance(value, int | float):
+        return with_minus(format(value, _number_format(value)))
+    return str(value)
+
+
+def in_unit(value: float | None, is_share: bool) -> str:
+    return f"{shown(100.0 * value)}%" if is_share and value is not None else shown(value)
+
+
+def with_minus(number: str) -> str:
+    return number.replace("-", "−")
+
+
+def _number_format(value: float) -> str:
+    if isinstance(value, int) or abs(value) >= WHOLE_FROM:
+        return ",.0f"
+    return "#.3g" if abs(value) >= SMALLEST_DECIMAL else ".2g"
