@@ -10,7 +10,7 @@ from grid.registration import Registration
 from grid.specs import specs_in
 from miner.audit.rows import Audit
 from miner.checklist.findings import find
-from miner.holdout.watch import Watched
+from miner.grades import Graded
 from miner.known_studies import recorded_study
 from miner.results.portraits import portray
 from miner.results.runs import Results
@@ -58,7 +58,8 @@ def look_at(workspace: Workspace, results: Results, spec: dict[str, Any]) -> Loo
         subject = audit.subject(audit.market([chosen.series], [chosen.target]), chosen.target)
         (evidence,) = run_gauntlet(subject, [chosen])
         (finding,) = find(run, registration, Evaluated(0, specs, {row: (chosen, evidence)}, np.zeros(0, np.int64)))
-    unwatched = Watched(**vars(finding), forward=None, retired_at=None)
-    details = DETAILS.frame(portray(subject, [unwatched]).details)
+    # The lowest grade, so that no payoffs are kept.
+    ungraded = Graded(**vars(finding), forward=None, retired_at=None, grade="weak", reason="")
+    details = DETAILS.frame(portray(subject, [ungraded]).details)
     figures = spec | lead_columns(finding.lead) | bar_columns(finding.lead, subject.definition.protocol, None)
     return Look(figures | rule_columns(subject, finding.lead, None), checklist_table([finding]), details)

@@ -1,6 +1,5 @@
 """What a backtest from elsewhere is graded, and why."""
 
-import json
 import re
 from datetime import UTC, datetime
 
@@ -100,8 +99,8 @@ def test_the_command_ends_in_one_sentence_and_pictures(tmp_path):
     page = (tmp_path / "home/results/my_sweep_2/latest/report.html").read_text(encoding="utf-8")
     assert "<i>ma_" not in page
     assert re.search(r'lead" style="--heat:1.0">0.30<', page)
-    charts = [json.loads(each)["kind"] for each in re.findall(r"data-chart='(\{.*?\})'", page)]
-    assert charts[:4] == ["dots", "dots", "course", "course"]
+    titles = re.findall('class="y-title">([^,<]*)', page)
+    assert titles[:4] == ["Sharpe ratio", "Rank in the second half", "What 1 became", "Fall from its peak"]
     assert miner.sql("select count(*) from strategies", home=tmp_path / "home").item() == 9
 
 

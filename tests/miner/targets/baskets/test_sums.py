@@ -107,7 +107,8 @@ def test_the_card_has_each_members_share_and_the_decades(lab):
     assert details.filter(section="member")["value"].sum() == pytest.approx(1)
     assert details.filter(section="member")["label"].sort().to_list() == list("ABCDE")
     assert details.filter(section="decade")["label"].to_list() == ["2000s"]
-    assert "share of the payoff" in lab.results.file("report.html").read_text(encoding="utf-8")
+    page = lab.results.file("report.html").read_text(encoding="utf-8")
+    assert "share of the payoff" in page and "Mean move in units of a day" in page
 
 
 def test_a_worker_that_is_sent_a_basket_measures_the_same(lab):

@@ -77,6 +77,7 @@ def test_explain_and_the_report_speak_of_bets(biased, cli):
     for words in ("Hit rate", "Break-even hit rate", "Return on stake", "Seasons at closing lines", "always-favourite"):
         assert words in printed
         assert words in page
+    assert "Summed stakes won" in page and "match weeks" in page and "horizon 1" not in page
 
 
 def test_a_bias_smaller_than_the_margin_is_not_robust(lab):
