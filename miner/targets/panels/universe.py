@@ -9,7 +9,7 @@ import numpy as np
 from grid.layout import Read
 from grid.panels import measures
 from grid.panels.bars import Bars, Listings
-from grid.panels.pace import bars_in_days
+from grid.panels.pace import bars_in_a_trading_day, bars_in_days
 from grid.panels.table import PanelDefinition
 from grid.timeline import Times, microseconds
 from miner.cadence import MONTHLY
@@ -58,7 +58,7 @@ class Universe:
         every, at = np.arange(len(bars.starts)), bars.before_rebalances(panel.horizons)
         window = bars_in_days(min(VOLUME_DAYS, panel.min_history_days), panel.per_day)
         daily_volume = bars.measured(measures.turnover, ["dollar_volume"], every, window)
-        daily_volume *= panel.per_day
+        daily_volume *= bars_in_a_trading_day(bars.starts, panel.per_day)[:, None]
         is_liquid = (daily_volume > 0) & (daily_volume >= panel.min_dollar_volume)
         if bars.versions["dollar_volume"].is_empty and not panel.spread_bps:
             is_liquid[:], daily_volume[:] = True, SPREAD_QUOTED_AT

@@ -173,3 +173,14 @@ def test_attrition_is_leavers_by_years_of_names(bars):
     found = InMemory(vintages(bars.filter(~IT | (day(100) >= TIME)))).target.survivorship()
     assert found.passed and found.words.startswith("1 of 14 names")
     assert found.value == pytest.approx(365.2425 / (13 * 199 + 100))
+
+
+@pytest.mark.parametrize("hours_open", [24, 7])
+def test_hourly_volume_adds_up_over_the_hours_that_the_market_is_open(bars, hours_open):
+    number = TIME.rank("dense").cast(pl.Int64) - 1
+    hourly = bars.with_columns(time=day(0) + pl.duration(days=number // hours_open, hours=number % hours_open))
+    rows = InMemory(vintages(hourly, "1h"), bar="1h", horizons=["1h"], min_history_days=2, features=["reversal"]).table(
+        1
+    )
+    expected = (10 + 20 * (1e6 / (4e6 * hours_open)) ** 0.5) * 1e-4
+    assert (rows["cost"].min(), rows["cost"].max()) == pytest.approx((expected, expected))
