@@ -34,7 +34,7 @@ STUDIES = {study["name"]: study for study in map(tomllib.loads, PRINTED + LINKED
 GRADES = {
     "equity premium": ["weak"] * 14,
     "turn of the month": ["robust"],
-    "carry": ["robust"],
+    "carry": ["weak"],
     "nfl": ["robust", "robust"],
     "coins": ["weak"],
     "variance premium": ["weak"],
