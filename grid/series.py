@@ -132,6 +132,8 @@ class PriceDefinition(OfOneFeed, TargetDefinition):
     timing: Timing
     adjusted: bool = False
     """The study vouches that its prices allow for dividends, splits and rolls."""
+    omits_payouts: bool = False
+    """Its source says that they do not."""
     legs_have_other_clocks: bool = False
 
     def prices(self, read: Read) -> "pl.DataFrame":
@@ -235,6 +237,7 @@ def _definition(
         timing=struck_first(timings),
         legs_have_other_clocks=any(is_struck_later(str(struck_first(timings)), str(each)) for each in timings),
         adjusted=target.adjusted,
+        omits_payouts=any(catalogue.feeds[feed].source.omits_payouts for feed in single.inputs),
     )
 
 

@@ -7,7 +7,6 @@ from pydantic import AfterValidator, Field, SerializeAsAny, ValidationInfo, mode
 from grid.formulas.parser import parse
 from grid.keys import Distinct, Name, Timed, TransformName
 from sources.own.members import TableSource
-from sources.public.adapter import Adapter
 from sources.registry import source_named
 from sources.source import Source
 
@@ -66,4 +65,4 @@ class Series(Timed):
 
     @property
     def timing_is_sure(self) -> bool:
-        return isinstance(self.source, Adapter) and self.clock is None and self.dated is None
+        return self.source is not None and self.source.knows_its_timing and self.clock is None and self.dated is None

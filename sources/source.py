@@ -93,6 +93,8 @@ class Source(Model):
     """The fields of a subclass are its keys in a study."""
 
     terms: ClassVar[str] = "your own data"
+    omits_payouts: ClassVar[bool] = False
+    """Its prices are known to fall by each dividend."""
 
     @property
     def host(self) -> str | None:
@@ -103,6 +105,11 @@ class Source(Model):
     def default_clock(self) -> str | None:
         """When on its date a value is struck, as in "16:00 America/New_York"."""
         return None
+
+    @property
+    def knows_its_timing(self) -> bool:
+        """Whether the times at which its values are struck and come out rest on no word of the user's."""
+        return False
 
     @property
     def is_revised(self) -> bool | None:

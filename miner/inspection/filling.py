@@ -20,7 +20,7 @@ from miner.inspection.periods import (
 )
 from miner.inspection.remarks import Remark
 from miner.inspection.series import DATE, IS_STAMPED, MONDAY, SUNDAY, Series, month, written
-from miner.stats.arrays import Integers, Mask
+from miner.stats.arrays import Floats, Integers, Mask
 
 CHECK = "filled"
 FEWEST_PERIODS = {YEAR: 6, HALF_YEAR: 6, QUARTER: 8, MONTH: 12, WEEK: 26}
@@ -28,6 +28,8 @@ FEWEST_ROWS_A_PERIOD = 2.5
 HALF_A_MONTH = 15
 MOST_STATES = 12
 """A flag, or the number of the month, takes no more values than this."""
+BY_CHANCE = 1e-4
+"""A slow series that is coarsely rounded changes seldom, and for a while it may happen to do so where periods meet."""
 
 
 @dataclass(frozen=True)
@@ -77,24 +79,42 @@ def _filled_by(series: Series, period: Period, number: Integers, is_summed_up: b
     days, values, fewest = series.days, series.values, FEWEST_PERIODS[period]
     if len(days) < fewest * FEWEST_ROWS_A_PERIOD:
         return None
-    changes, is_first = np.append(False, values[1:] != values[:-1]), np.append(False, number[1:] != number[:-1])
+    changes = np.append(False, values[1:] != values[:-1])
+    is_first = np.append(False, number[1:] != number[:-1])
     # A value dated by the end of a month shows on its last row or, after a weekend, on the next month's first.
-    is_edge = is_first if period is WEEK else is_first | np.append(is_first[1:], False)
-    breaks = np.concatenate([[0], np.flatnonzero(changes & ~is_edge), [len(days)]])
+    is_last = np.append(is_first[1:], False) & (period is not WEEK)
+    breaks = np.concatenate([[0], np.flatnonzero(changes & ~is_first & ~is_last), [len(days)]])
     is_long = np.diff(breaks) >= fewest * FEWEST_ROWS_A_PERIOD
 
     is_filled = np.zeros(len(days), np.bool_)
     for begin, end in zip(breaks[:-1][is_long], breaks[1:][is_long], strict=True):
-        periods = is_first[begin:end].sum()
-        is_filled[begin:end] = (
+        stretch = slice(begin, end)
+        periods = is_first[stretch].sum()
+        is_filled[stretch] = (
             fewest <= periods <= (end - begin) / FEWEST_ROWS_A_PERIOD
-            and periods / 2 <= changes[begin:end].sum() <= periods + 2
-            and len(np.unique(values[begin:end])) > min(MOST_STATES, 0.75 * periods)
+            and periods / 2 <= changes[stretch].sum() <= periods + 2
+            and len(np.unique(values[stretch])) > min(MOST_STATES, 0.75 * periods)
+            and _chance_of(changes[stretch], is_first[stretch], is_last[stretch]) < BY_CHANCE
+            and not _counts_periods(values[stretch], number[stretch], period)
         )
     if not is_filled.any():
         return None
     starts_the_period = is_summed_up and is_first[changes & is_filled].mean() >= MOST
     return Filling(period, days[is_filled][0], days[is_filled][-1], bool(starts_the_period))
+
+
+def _chance_of(changes: Mask, is_first: Mask, is_last: Mask) -> float:
+    """That so many changes, on rows drawn at random, would all fall on the sort of edge that these do."""
+    at_first, at_last = np.count_nonzero(changes & is_first), np.count_nonzero(changes & is_last)
+    share_of_rows = (is_first.mean() if at_first else 0.0) + (is_last.mean() if at_last else 0.0)
+    return float(share_of_rows ** (at_first + at_last))
+
+
+def _counts_periods(values: Floats, number: Integers, period: Period) -> bool:
+    """A year, or a date such as 202403, takes the same steps year after year, and so is known in advance."""
+    steps = np.diff(values)[np.diff(number) != 0]
+    a_year = 12 // period.months if period.months else 1
+    return len(steps) > a_year and np.allclose(steps[a_year:], steps[:-a_year], atol=0)
 
 
 def _calendars(series: Series, repeats: Mask) -> Iterator[tuple[Period, Integers, bool]]:

@@ -121,5 +121,7 @@ def _remark_on_weeks(series: Series, days: Integers) -> Remark:
     is_soon = (timing.delay_days or 0) < WEEK.days - 1 and not timing.first_seen and not series.is_stamped
     if is_weekly and is_soon and np.isin(weekday(days), (SUNDAY, MONDAY)).mean() >= MOST:
         detail = "its weekly values are dated by a Sunday or Monday, and count as known before that week is out"
-        return series.remark(CHECK, "noted", detail, '`period = "week"`, if each sums up the week that it begins')
+        cure = f'`period = "week"`, if each sums up the week that it begins; or {NO_PERIOD}'
+        # A target that is dated too early is only entered late.
+        return series.remark(CHECK, "blocks", detail, cure, "feature", about_timing=True)
     return series.remark(CHECK, "passed", "its dates are not the first days of months, quarters or years")

@@ -1,6 +1,7 @@
 """How a stored series is read. The store is left as it is, so a series that an earlier release stored is read alike."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -10,6 +11,7 @@ from miner.inspection.back_filling import find_back_filling
 from miner.inspection.evening_bars import date_bars_by_their_close
 from miner.inspection.filling import read_filled_periods
 from miner.inspection.interpolation import find_interpolation
+from miner.inspection.missing_codes import leave_out_missing_codes
 from miner.inspection.names import find_a_snapshot, for_each_name
 from miner.inspection.periods import wait_for_the_periods_end
 from miner.inspection.remarks import Remark
@@ -28,6 +30,7 @@ from sources.store.vintages import Store
 Check = Callable[[Series], tuple[Series, Remark]]
 
 CHECKS: tuple[Check, ...] = (
+    leave_out_missing_codes,
     find_a_fit_with_hindsight,
     leave_out_strays,
     read_filled_periods,
@@ -47,6 +50,8 @@ def inspected(feed: Feed, holding: Holding, rows: pl.DataFrame) -> tuple[pl.Data
     series, remarks = Series(feed.name, rows, feed.timing, is_price=feed.one_a_day), []
     for check in _checks_for(feed, rows):
         series, remark = check(series)
+        if feed.is_only_a_target and remark.role == "feature":
+            remark = replace(remark, outcome="noted")
         remarks.append(remark)
     return series.rows, [*remarks, future_dates(series, holding)]
 
@@ -72,7 +77,8 @@ def _checks_for(feed: Feed, rows: pl.DataFrame) -> Sequence[Check]:
             date_bars_by_their_close,
         ]
         of_a_column = [find_a_snapshot] if isinstance(feed.source, PanelColumn) else []
-        return [*(partial(for_each_name, check) for check in checks), *of_a_column, wait_for_the_periods_end]
+        of_each_name = [partial(for_each_name, check) for check in checks]
+        return [leave_out_missing_codes, *of_each_name, *of_a_column, wait_for_the_periods_end]
     if isinstance(feed.source, Adapter):
         return [leave_out_strays, leave_out_shut_days]  # an adapter knows when its own values come out
     return CHECKS

@@ -4,6 +4,7 @@ import polars as pl
 
 from miner.inspection.evening_bars import date_bars_by_their_close
 from miner.inspection.filling import read_filled_periods
+from miner.inspection.names import for_each_name
 from miner.inspection.periods import wait_for_the_periods_end
 from miner.inspection.series import Series
 from sources.release import Timing
@@ -15,8 +16,7 @@ def as_timed(holding: Holding, rows: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty():
         return rows
     series = Series(holding.name, rows, Timing.parse(holding.timing))
-    if not rows["entity"][-1]:
-        series, _ = read_filled_periods(series)
-        series, _ = date_bars_by_their_close(series)
+    for check in (read_filled_periods, date_bars_by_their_close):
+        series, _ = for_each_name(check, series) if rows["entity"][-1] else check(series)
     series, _ = wait_for_the_periods_end(series)
     return series.rows

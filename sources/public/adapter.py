@@ -35,6 +35,10 @@ class Adapter(Source):
         return self.service.host
 
     @property
+    def knows_its_timing(self) -> bool:
+        return True
+
+    @property
     def is_revised(self) -> bool:
         return self.gets_revised
 

@@ -62,6 +62,7 @@ class CboeEtf(Adapter):
     service = _CBOE
     terms = _TERMS
     gets_revised = False
+    omits_payouts = True
     example: ClassVar = {"symbol": "SPY"}
 
     symbol: Annotated[str, Field(pattern=US_SYMBOL)]

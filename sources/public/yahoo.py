@@ -83,6 +83,10 @@ class Yahoo(Adapter):
         return CboeEtf(symbol=self.symbol, since=self.since) if self.fallback else None
 
     @property
+    def knows_its_timing(self) -> bool:
+        return self.closes is None
+
+    @property
     def default_clock(self) -> str:
         return self.closes or US_CLOSE
 

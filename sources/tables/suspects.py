@@ -14,21 +14,28 @@ _RELISTING_RATIO = 100
 
 
 def suspected_codes(values: pl.Series) -> list[str]:
-    """Usual codes for no value that lie well apart from all the other values."""
+    return [
+        f"{code:g} occurs {count:,} time(s); if it stands for no value, set missing = [{code:g}]"
+        for code, count in codes_apart(values).items()
+    ]
+
+
+def codes_apart(values: pl.Series) -> dict[float, int]:
+    """The usual codes for no value that lie well apart from all the other values, and how often each occurs."""
     is_code = values.is_in(_MISSING_CODES)
     if not is_code.any() or is_code.all():
-        return []
+        return {}
     others = values.filter(~is_code)
     low, high = others.sort().gather([0, -1])
-    notes = []
+    counts = {}
     for code, count in values.filter(is_code).value_counts().sort(values.name).iter_rows():
         if code == -1:
             is_apart = low >= 0 and high > 10 and count > 1
         else:
             is_apart = code < low - (high - low) / 2 or code > high + (high - low) / 2
         if is_apart:
-            notes.append(f"{code:g} occurs {count:,} time(s); if it stands for no value, set missing = [{code:g}]")
-    return notes
+            counts[code] = count
+    return counts
 
 
 def suspected_splits(rows: pl.DataFrame) -> list[str]:

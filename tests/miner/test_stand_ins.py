@@ -84,6 +84,23 @@ def test_a_finding_on_cboes_prices_is_promising_and_keeps_its_read_for_yahoos(
     assert anew["failed_questions"].to_list() == [[]] and second.summary["reads"] == 1
 
 
+@pytest.mark.parametrize(("keys", "failed"), [({}, ["attainable"]), ({"adjusted": True}, [])])
+def test_cboes_prices_block_a_target_that_asks_for_them_unless_the_fund_pays_nothing(
+    written, workspace, world, fetch, keys, failed
+):
+    written["series"]["spy"] = {"source": "cboe_etf", "symbol": "SPY"}
+    written["targets"]["spy"] |= keys
+    fetch("2026-03-10 07:00")
+    results = mine(parse_study(written), workspace, world.now, options=Options(presentation=False))
+    assert results.findings["failed_questions"].to_list() == [failed]
+
+
+@pytest.mark.parametrize(("keys", "is_sure"), [({}, True), ({"closes": "15:00 Asia/Tokyo"}, False)])
+def test_a_close_that_the_user_states_is_no_sure_timing(written, keys, is_sure):
+    written["series"]["spy"] = {"source": "yahoo", "symbol": "SPY", **keys}
+    assert parse_study(written).layout.targets[0].timing_is_sure == is_sure
+
+
 def test_a_stand_in_is_continued_and_goes_stale_like_any_series(services, fetch):
     services.fail("yahoo", THROTTLED)
     _, first = fetch("2026-03-10 07:00")

@@ -12,6 +12,7 @@ from grid.series import PriceDefinition
 from grid.timeline import microseconds
 from miner.cadence import CADENCES
 from miner.method import Method, current_method
+from miner.targets.interface import Obstacle
 from miner.targets.prices.dealing import PriceDealing
 from miner.targets.prices.legs import obstacles_of_legs
 from miner.targets.prices.outcomes import PriceOutcomes
@@ -20,6 +21,11 @@ from miner.targets.prices.returns import compounded
 from miner.targets.prices.striking import Striking
 from miner.targets.prices.trading import PriceTrading
 from sources.store.vintages import latest
+
+NO_PAYOUTS = Obstacle(
+    "its prices lack dividends, so each payout counts as a loss that no holder makes",
+    'total-return prices, such as `source = "yahoo"`; `adjusted = true`, if the fund pays none; or `tradable = false`',
+)
 
 
 class PriceTarget(PriceOutcomes):
@@ -32,6 +38,9 @@ class PriceTarget(PriceOutcomes):
         newest = latest(vintages).with_columns(struck=striking.struck(pl.col("observed_at")))
         first_known = vintages.filter(pl.col("observed_at").is_first_distinct())["known_at"]
         price = compounded(definition.name, newest, definition.unit) if definition.unit else newest["value"].to_numpy()
+        obstacles = obstacles_of_legs(definition, newest["observed_at"], read)
+        if definition.omits_payouts and not definition.adjusted:
+            obstacles += (NO_PAYOUTS,)
         return cls(
             definition=definition,
             struck=microseconds(newest["struck"]),
@@ -42,7 +51,7 @@ class PriceTarget(PriceOutcomes):
             cadence=cadence,
             method=current_method(cadence),
             period=striking.period,
-            obstacles=obstacles_of_legs(definition, newest["observed_at"], read),
+            obstacles=obstacles,
         )
 
     @cached_property

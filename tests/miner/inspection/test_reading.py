@@ -86,7 +86,10 @@ def test_a_period_is_not_known_before_it_ends(period, keys, day, known, labelled
         ("BMS", {"delay_days": 0}, "2006-01-02", "2006-01-02T23:59", {}),
         ("BMS", {"delay_days": 15}, "2006-01-02", "2006-02-15T23:59", {"period_end": "mended"}),
         ("W-FRI", {"delay_days": 0}, "2006-01-06", "2006-01-06T23:59", {}),
-        ("W-MON", {"delay_days": 1}, "2006-01-02", "2006-01-03T23:59", {"period_end": "noted"}),
+        ("W-MON", {"delay_days": 1}, "2006-01-02", "2006-01-03T23:59", {"period_end": "blocks"}),
+        ("W-SUN", {"delay_days": 0}, "2006-01-01", "2006-01-01T23:59", {"period_end": "blocks"}),
+        ("W-SUN", {"delay_days": 7}, "2006-01-01", "2006-01-08T23:59", {}),
+        ("W-MON", {"delay_days": 1, "period": "none"}, "2006-01-02", "2006-01-03T23:59", {}),
         ("W-MON", {"delay_days": 1, "period": "week"}, "2006-01-02", "2006-01-09T23:59", {"period_end": "mended"}),
     ],
 )
@@ -129,6 +132,28 @@ def test_a_fiscal_period_may_end_in_any_month(period):
     assert remarks == {"filled": "blocks"}
     assert (rows["known_at"].dt.date().to_numpy() >= periods.end_time.normalize()).all()
     assert read(filled.shift(75).dropna())[1] == {}
+
+
+def test_a_coarse_monthly_index_is_no_filled_quarter_and_three_years_of_filled_ones_are():
+    months = pd.date_range("1960", periods=360, freq="MS")
+    for seed in range(12):
+        index = 30 + np.random.default_rng(seed).normal(0.03, 0.03, len(months)).cumsum()
+        assert "filled" not in read(pd.Series(index.round(1), months))[1]
+    filled = walk(months[:36]).groupby(months[:36].to_period("Q")).transform("mean")
+    assert read(filled)[1]["filled"] == "blocks"
+
+
+def test_a_running_count_of_good_months_is_not_known_in_advance():
+    months = TRADING_DAYS.to_period("M")
+    count = (1 + (walk().groupby(months).last().diff() > 0)).cumsum()
+    assert read(pd.Series(count[months].to_numpy(), TRADING_DAYS))[1] == {"filled": "blocks"}
+
+
+@pytest.mark.parametrize(("scale", "said"), [(1, {"missing_codes": "mended"}), (-10, {})])
+def test_a_code_for_no_value_is_left_out_unless_other_values_lie_near(scale, said):
+    series = (scale * walk()).mask(np.arange(len(TRADING_DAYS)) % 100 == 7, -999)
+    rows, remarks = read(series)
+    assert (remarks, -999.0 in rows["value"]) == (said, not said)
 
 
 @pytest.mark.parametrize("seen", [0.1, 0.5])
@@ -175,6 +200,8 @@ def honest_series():
         "policy rate": pd.Series((0.25 * random.choice([-1, 0, 1], len(days), p=[0.01, 0.98, 0.01])).cumsum(), days),
         "winter flag": pd.Series(days.month.isin([11, 12, 1, 2, 3, 4]).astype(int), days),
         "month number": pd.Series(days.month, days),
+        "year": pd.Series(days.year, days),
+        "year and month": pd.Series(100 * days.year + days.month, days),
         "day of the month": pd.Series(days.day, days),
         "day of the year": pd.Series(days.day_of_year, days),
         "row counter": pd.Series(np.arange(len(WEEKDAYS)), WEEKDAYS),
