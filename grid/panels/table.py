@@ -196,7 +196,7 @@ def _bar_features(panel: Panel, target: PanelDefinition) -> list[FeatureSeries]:
             feed=target.feed,
             key=idea,
             transforms={span: f"{bars} bars" for bars, span in windows.items()},
-            # A trade is a settled fact. Question 16 still counts the bars that change between ingests.
+            # A trade is a settled fact. `revisions` still counts the bars that change between ingests.
             revised=bool(panel.revised),
             made_of=IDEAS[idea].made_of,
             timing_is_sure=True,
