@@ -22,18 +22,24 @@ def stretch_of(random, history):
     return Outline.by_day(days - 2000, history[days] + (random.random(len(days)) < random.choice([0, 0.01])))
 
 
-def test_a_lineup_rules_out_no_twin_and_most_strangers():
+def test_a_lineup_rules_out_no_twin():
     random = np.random.default_rng(0)
     histories = [*random.standard_normal((2, 6000)), random.random(6000) < 0.05]
     outlines = [stretch_of(random, history) for history, _ in product(histories, range(30))]
-    lineup, twins, strangers = Lineup([*outlines, None]), 0, 0
+    lineup, twins = Lineup([*outlines, None]), 0
     for outline in outlines:
         same = {place for place, other in enumerate(outlines) if is_same(outline, other)}
-        found = set(lineup.may_be_same(outline))
-        assert found >= same | {len(outlines)}
-        twins, strangers = twins + len(same), strangers + len(found - same)
+        assert set(lineup.may_be_same(outline)) >= same | {len(outlines)}
+        twins += len(same)
     assert twins > 3 * len(outlines)
-    assert strangers < len(outlines) ** 2 / 10
+
+
+def test_a_lineup_rules_out_daily_strangers_whatever_their_spans():
+    random = np.random.default_rng(1)
+    spans = [np.arange(first, first + 3000, dtype=np.int32) for first in range(-3000, 6000, 500)]
+    outlines = [Outline.by_day(days[days % 7 < 5], random.random(len(days))[days % 7 < 5]) for days in spans]
+    lineup = Lineup(outlines)
+    assert [lineup.may_be_same(outline) for outline in outlines] == [[place] for place in range(len(outlines))]
 
 
 @pytest.fixture
