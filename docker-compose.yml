@@ -32,13 +32,13 @@ services:
 
   server:
     <<: *miner
-    command: [prefect, server, start]
+    # Prefect's own server, which also shows the reports. `ports` publishes it on loopback alone.
+    command: uvicorn flows.server.application:application --factory --host 0.0.0.0 --port 4200 --log-level warning
     depends_on:
       database: { condition: service_healthy }
     environment:
       <<: *no-reporting
-      PREFECT_SERVER_API_HOST: 0.0.0.0 # inside the container; `ports` publishes it on loopback alone
-      PREFECT_SERVER_API_PORT: "4200"
+      MINER_HOME: /workspace
       PREFECT_SERVER_API_AUTH_STRING: &login miner:${MINER_PASSWORD}
       PREFECT_SERVER_CORS_ALLOWED_ORIGINS: &origin http://127.0.0.1:4200
       PREFECT_SERVER_CSRF_PROTECTION_ENABLED: "true"
@@ -53,6 +53,7 @@ services:
       PREFECT_SERVER_DATABASE_NAME: prefect
       PREFECT_SERVER_DATABASE_PASSWORD: *password
       PREFECT_UI_URL: *origin
+    volumes: ["workspace:/workspace:ro"]
     ports: ["127.0.0.1:4200:4200"]
     healthcheck:
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:4200/api/ready')"]
@@ -75,6 +76,7 @@ services:
       PREFECT_API_AUTH_STRING: *login
       PREFECT_UI_URL: *origin
       MINER_HOME: /workspace
+      MINER_SERVER_SHOWS_REPORTS: "1"
       MINER_PLUGINS:
       MINER_CONTACT:
       FRED_API_KEY:

@@ -26,7 +26,7 @@ class Job:
     dask: str | None = None
     """A scheduler's address, or "local"."""
     server_lasts: bool = True
-    """Whether the Prefect server outlives the run, so that someone may see its artifacts and events."""
+    """Whether the Prefect server outlives the run, so that its automations may hear of a change of grade."""
 
     def ingest(self, runner: Runner) -> list[Arrival]:
         arrivals = runner.call("ingest", ingest, self.study, self.workspace, restate=self.restate, progress=runner.say)

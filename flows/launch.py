@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 from flows.job import Job
-from flows.server.environment import new_login, prepare_prefect, users_prefect_folder, users_server
+from flows.server.environment import (
+    Access,
+    new_login,
+    prepare_prefect,
+    private_folder,
+    users_prefect_folder,
+    users_server,
+)
+from flows.server.loading import loading_for_good
 from flows.server.serve_folder import ServeFolder
 from miner.ingestion import check_local_files
 from miner.results.runs import Results
@@ -34,18 +44,21 @@ def run_mining(job: Job, *, direct: bool) -> Results:
         require_dask()
     if direct:
         return job.mine(DirectRunner(job.progress))
-    with _with_prefect(job) as job:
+    with _with_prefect(job, "miner.pipeline") as job:
         from flows.orchestration.bodies import mine_in_a_flow
 
         return mine_in_a_flow(job)
 
 
 @contextmanager
-def _with_prefect(job: Job) -> Iterator[Job]:
-    """The user's server, else that of this workspace's `miner serve`, else one for this run alone."""
+def _with_prefect(job: Job, *modules: str) -> Iterator[Job]:
+    """The user's server, else that of this workspace's `miner serve`, else one for this run alone.
+
+    `modules` are those that the job will need. They are imported while that server starts.
+    """
     serving = ServeFolder(job.workspace).serving()
     if access := users_server() or (serving and serving.access):
-        prepare_prefect(access)
+        _load(access, modules)
         from flows.server.connection import require_server
 
         require_server()
@@ -54,11 +67,11 @@ def _with_prefect(job: Job) -> Iterator[Job]:
 
     from flows.server.starting import started_server
 
-    with started_server(users_prefect_folder(), new_login(), temporary=True) as server:
-        if not job.study.is_record:
-            check_local_files(job.study, job.workspace, job.restate)  # while it starts, and without waiting for it
+    if not job.study.is_record:
+        check_local_files(job.study, job.workspace, job.restate)  # so that a refused command leaves nothing behind
+    with started_server(_folder_for_runs(job), job.workspace.path, new_login(), temporary=True) as server:
         job.progress("starting Prefect (--direct does without it)")
-        prepare_prefect(server.access)
+        _load(server.access, modules)
         from flows.server.connection import flush
 
         server.wait_until_ready()
@@ -66,3 +79,18 @@ def _with_prefect(job: Job) -> Iterator[Job]:
             yield replace(job, server_lasts=False)
         finally:
             flush()
+
+
+def _folder_for_runs(job: Job) -> Path:
+    """That of `miner serve`, whose UI will show this run too, unless it belongs to another user of the workspace."""
+    try:
+        return ServeFolder(job.workspace).prefect_folder()
+    except PermissionError:
+        return private_folder(users_prefect_folder() / "temporary-server")
+
+
+def _load(access: Access, modules: tuple[str, ...]) -> None:
+    prepare_prefect(access)
+    with loading_for_good():
+        for module in ("flows.orchestration.bodies", *modules):
+            import_module(module)

@@ -58,10 +58,13 @@ def begin(study: LaidOut, workspace: Workspace, as_of: datetime | None, options:
     as_of = require_past(as_of) if as_of else now
     grid = grid_for(study, workspace.store.catalog(), workspace.ledger)
     _require_ingested(study, grid)
-    earlier = workspace.ledger.table(BATCHES_OPENED).filter(study=study.name)["as_of"]
-    is_replay = bool((earlier > as_of).any())
+    replay = is_replay(workspace.ledger, study.name, as_of)
     file = str(study.file) if isinstance(study, Study) and study.file else None
-    return Run(workspace, grid, as_of, now, replay=is_replay, options=options, written=study.written, file=file)
+    return Run(workspace, grid, as_of, now, replay=replay, options=options, written=study.written, file=file)
+
+
+def is_replay(ledger: Ledger, study: str, as_of: datetime) -> bool:
+    return bool((ledger.table(BATCHES_OPENED).filter(study=study)["as_of"] > as_of).any())
 
 
 def grid_for(study: LaidOut, catalog: Catalog, ledger: Ledger) -> Grid:

@@ -33,7 +33,8 @@ def serve(
 
     from flows.nightly.schedule import Schedule
     from flows.orchestration.workers import require_dask
-    from flows.server.environment import prepare_prefect, private_folder, users_server
+    from flows.server.environment import prepare_prefect, users_server
+    from flows.server.loading import loading_for_good
     from flows.server.serve_folder import ServeFolder
     from flows.server.starting import started_server
     from flows.terminal.printing import say
@@ -52,15 +53,16 @@ def serve(
         stack.enter_context(serve_folder.claimed())
         server, access = None, users_server()
         if not access:
-            folder = private_folder(serve_folder.path / "prefect")
-            server = stack.enter_context(started_server(folder, serve_folder.login(), port=port))
+            folder = serve_folder.prefect_folder()
+            server = stack.enter_context(started_server(folder, workspace.path, serve_folder.login(), port=port))
             access = server.access
             say("Starting Prefect.")
         _move_to(serve_folder.path)
         prepare_prefect(access, log_level="ERROR")
-        from flows.nightly.forms import ServedStudies
-        from flows.nightly.loop import serve_until_stopped
-        from flows.server.connection import require_server
+        with loading_for_good():
+            from flows.nightly.forms import ServedStudies
+            from flows.nightly.loop import serve_until_stopped
+            from flows.server.connection import require_server
 
         if server:
             server.wait_until_ready()

@@ -9,6 +9,7 @@ import httpx
 from prefect import get_client
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner as DeploymentRunner
+from prefect.settings import get_current_settings
 
 from flows.nightly.deployments import Deployer
 from flows.nightly.forms import ServedStudies
@@ -17,8 +18,6 @@ from flows.nightly.upkeep import Upkeep
 from flows.server.serve_folder import ServeFolder
 from flows.server.starting import Server
 from sources.errors import MinerError
-
-POLL_SECONDS = 3
 
 
 async def serve_until_stopped(
@@ -30,7 +29,7 @@ async def serve_until_stopped(
 ) -> None:
     """`on_ready` is given each study's nightly deployment, and the studies that are paused."""
     # One run at a time, in order. Stopping pauses nothing, so that the schedule is there after a restart.
-    runner = DeploymentRunner(limit=1, pause_on_shutdown=False, query_seconds=POLL_SECONDS, prefetch_seconds=0)
+    runner = DeploymentRunner(limit=1, pause_on_shutdown=False, prefetch_seconds=0)
     async with get_client() as client:
         deployments = await Deployer(client, runner, served, serve_folder, shared=server is None).deploy(schedule)
         upkeep = Upkeep(client, serve_folder, deployments)
@@ -51,7 +50,7 @@ async def serve_until_stopped(
 
 async def _keep_up(upkeep: Upkeep) -> None:
     while True:
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(get_current_settings().runner.poll_frequency)
         # A shared server may be away for a moment, or a run be deleted under us. The runner reports a lasting fault.
         with suppress(httpx.HTTPError, ObjectNotFound):
             await upkeep.follow_the_ui()

@@ -12,12 +12,12 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.states import Cancelled, Crashed
 
 from flows.nightly.deployments import tagged
+from flows.nightly.naming import CATCH_UP
 from flows.nightly.schedule import Schedule
 from flows.server.connection import is_paused
 from flows.server.serve_folder import ServeFolder
 from flows.terminal.printing import say
 
-CATCH_UP = "catch-up"
 WAS_PAUSED = "The study's nights were paused."
 
 

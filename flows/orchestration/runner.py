@@ -19,6 +19,8 @@ from sources.waiting import wait_for
 
 P = ParamSpec("P")
 T = TypeVar("T")
+USERS_FAULTS = (MinerError, OSError)
+"""What the user can put right, and is told in one message."""
 
 
 class Parcel(Generic[T]):
@@ -38,14 +40,12 @@ def literal(name: str) -> str:
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
-    """A fault that the user can put right is one message in the log, too."""
-    if record.exc_info and isinstance(record.exc_info[1], MinerError | OSError):
+    if record.exc_info and isinstance(record.exc_info[1], USERS_FAULTS):
         record.msg, record.args, record.exc_info = printable(str(record.exc_info[1])), (), None
     return True
 
 
-for _logger in ("prefect.flow_runs", "prefect.task_runs"):
-    logging.getLogger(_logger).addFilter(_without_traceback)
+logging.getLogger("prefect.task_runs").addFilter(_without_traceback)
 
 
 def _work(call: Parcel[Callable[[], T]], remote: bool = False) -> Parcel[T]:

@@ -1,5 +1,10 @@
-"""Prefect's server, with two changes: a write waits for SQLite's lock, and an event waits for none that is lost."""
+"""Prefect's server, with three changes.
 
+It serves the reports of MINER_HOME, a write waits for SQLite's lock, and an event waits for none that is lost.
+"""
+
+import os
+from pathlib import Path
 from typing import Any
 
 from prefect.server.api.server import create_app
@@ -8,6 +13,8 @@ from prefect.server.database.dependencies import set_database_config
 from prefect.server.events.ordering import memory
 from prefect.server.events.schemas.events import ReceivedEvent
 from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL
+
+from flows.server.reports import Reports
 
 
 class QueueingSqlite(AioSqliteConfiguration):
@@ -39,4 +46,6 @@ def application() -> Any:
     url = PREFECT_API_DATABASE_CONNECTION_URL.value()
     if url.startswith("sqlite"):  # the user may have named a PostgreSQL database
         set_database_config(QueueingSqlite(connection_url=url))
-    return create_app()
+    app: Any = create_app(final=True)
+    Reports(Path(os.environ["MINER_HOME"])).add_routes(guarded=app.api_app.router, open_to_all=app.router)
+    return app

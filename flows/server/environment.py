@@ -17,6 +17,8 @@ NO_REPORTING = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
+SERVES_REPORTS = "MINER_SERVER_SHOWS_REPORTS"
+"""Set if the server in use shows this workspace's reports, so that runs may link to them."""
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,22 @@ def private_folder(folder: Path) -> Path:
 
 
 def users_prefect_folder() -> Path:
+    if chosen := os.environ.get("PREFECT_HOME"):
+        return Path(chosen).expanduser().absolute()
     return private_folder(user_data_path(APP) / "prefect")
 
 
 def prepare_prefect(access: Access, *, log_level: str = "CRITICAL") -> None:
     """For a command that prints its own progress and errors. What the user has set stands."""
-    for name, value in {**NO_REPORTING, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": log_level}.items():
+    ours = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": log_level, "PREFECT_RUNNER_POLL_FREQUENCY": "3"}
+    for name, value in (NO_REPORTING | ours).items():
         os.environ.setdefault(name, value)
-    if "PREFECT_HOME" not in os.environ:
-        os.environ["PREFECT_HOME"] = str(users_prefect_folder())
+    os.environ["PREFECT_HOME"] = str(users_prefect_folder())
     os.environ["PREFECT_API_URL"] = access.api_url
     if access.login:
         os.environ["PREFECT_API_AUTH_STRING"] = access.login
         os.environ["PREFECT_API_KEY"] = ""  # a key for Prefect Cloud is none of our server's business
+        os.environ[SERVES_REPORTS] = "1"
         keep_loopback_from_proxies()
 
 

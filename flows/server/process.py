@@ -6,6 +6,8 @@ import sys
 import threading
 import time
 
+from flows.server.loading import loading_for_good
+
 LOOPBACK = "127.0.0.1"
 GRACE_SECONDS = 10
 
@@ -34,18 +36,13 @@ def main() -> None:
     origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
     os.environ.update(PREFECT_SERVER_CORS_ALLOWED_ORIGINS=origin, PREFECT_UI_URL=origin)
 
-    import uvicorn
+    with loading_for_good():
+        import uvicorn
 
-    server = uvicorn.Server(
-        uvicorn.Config(
-            "flows.server.application:application",
-            factory=True,
-            lifespan="on",
-            log_level="warning",
-            timeout_graceful_shutdown=1,
-        )
-    )
-    os.environ["PREFECT__SERVER_FINAL"] = "1"
+        from flows.server.application import application
+
+        app = application()
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="on", log_level="warning", timeout_graceful_shutdown=1))
 
     def stop_with_the_parent() -> None:
         os.read(from_the_parent, 1)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -57,6 +58,10 @@ class ServeFolder:
                 ) from None
             (self.path / "server.json").unlink(missing_ok=True)
             yield
+
+    def prefect_folder(self) -> Path:
+        """Where a server of our own keeps the workspace's runs."""
+        return private_folder(private_folder(self.path) / "prefect")
 
     def login(self) -> str:
         if not self.login_file.exists():

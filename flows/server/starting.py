@@ -11,12 +11,22 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from flows.server.database import FILE_NAME, Database
 from flows.server.environment import NO_REPORTING, Access
 from flows.server.process import LOOPBACK
 from sources.errors import InputError, MinerError
 
 START_SECONDS = 300
 STOP_SECONDS = 15
+ONLY_RECORDING = {
+    "PREFECT__SERVER_EPHEMERAL": "1",
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # which would import Dask
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",  # what is left is written as the server stops
+}
+"""A temporary server has no UI, schedule or automations."""
 
 
 @dataclass
@@ -41,23 +51,20 @@ class Server:
             raise _did_not_start(self.folder) from None
         finally:
             connection.close()
-        (self.folder / "database-made").touch()
+        Database(self.folder).mark_as_made()
         self.starting.release()
 
 
 @contextmanager
-def started_server(folder: Path, login: str, *, port: int = 0, temporary: bool = False) -> Iterator[Server]:
-    """Start one that keeps its state in `folder`. A temporary one has no UI and schedules nothing."""
+def started_server(folder: Path, home: Path, login: str, *, port: int = 0, temporary: bool = False) -> Iterator[Server]:
+    """Start one that keeps its state in `folder`, and shows the reports of the workspace `home`."""
     starting = FileLock(folder / "starting.lock")
     with starting:
-        if not (folder / "database-made").exists():
-            # A first start that was cut short leaves half a schema, which Prefect cannot finish, and no runs.
-            for part in folder.glob("miner.db*"):
-                part.unlink()
+        Database(folder).prepare()
         with (folder / "server.log").open("wb") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "flows.server.process", str(port)],
-                env=_settings(folder, login, temporary=temporary),
+                env=_settings(folder, home, login, temporary=temporary),
                 cwd=folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -91,14 +98,15 @@ def _did_not_start(folder: Path) -> MinerError:
     return MinerError(f"Prefect's server did not start; see {folder / 'server.log'}")
 
 
-def _settings(folder: Path, login: str, *, temporary: bool) -> dict[str, str]:
+def _settings(folder: Path, home: Path, login: str, *, temporary: bool) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_API_")}
     defaults = {
         **NO_REPORTING,
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///miner.db",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{FILE_NAME}",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     }
     fixed = {
+        "MINER_HOME": str(home),
         "PREFECT_HOME": str(folder),
         "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
@@ -106,10 +114,4 @@ def _settings(folder: Path, login: str, *, temporary: bool) -> dict[str, str]:
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
     }
-    if temporary:
-        fixed |= {
-            "PREFECT__SERVER_EPHEMERAL": "1",
-            "PREFECT_SERVER_UI_ENABLED": "false",
-            "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-        }
-    return defaults | inherited | fixed
+    return defaults | inherited | fixed | (ONLY_RECORDING if temporary else {})

@@ -28,6 +28,17 @@ WEAK_SHOWN = 10
 
 
 def show_arrivals(arrivals: Sequence[Arrival]) -> None:
+    for note in notes_on(arrivals):
+        say(note, "yellow")
+    say(ingested(arrivals))
+
+
+def ingested(arrivals: Sequence[Arrival]) -> str:
+    added = sum(arrival.added for arrival in arrivals)
+    return f"Ingested {len(arrivals):,} series: {counted(added, 'new value')}."
+
+
+def notes_on(arrivals: Sequence[Arrival]) -> list[str]:
     """What is said of several series alike is said once."""
     told_of: dict[str, list[str]] = defaultdict(list)
     for arrival in arrivals:
@@ -43,10 +54,7 @@ def show_arrivals(arrivals: Sequence[Arrival]) -> None:
             )
         for note in notes:
             told_of[note].append(arrival.name)
-    for note, names in told_of.items():
-        say(f"{some_of(names)}: {note}", "yellow")
-    added = sum(arrival.added for arrival in arrivals)
-    say(f"Ingested {len(arrivals):,} series: {counted(added, 'new value')}.")
+    return [f"{some_of(names)}: {note}" for note, names in told_of.items()]
 
 
 def show_run(results: Results, workspace: Workspace) -> None:

@@ -4,12 +4,13 @@ import email
 import email.policy
 import json
 import re
+import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+from socketserver import BaseRequestHandler, StreamRequestHandler, ThreadingTCPServer
 
 MANUAL = Path(__file__).parents[2] / "docs/operating.md"
 
@@ -58,7 +59,7 @@ class Hanging(StreamRequestHandler):
 def receiver(handler):
     with ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
         server.daemon_threads, server.received = True, []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield Receiver(f"127.0.0.1:{server.server_address[1]}", server.received)
         finally:
@@ -90,3 +91,22 @@ def add_automation(api, called, trigger, message, block_type, **settings):
         action = {"type": "send-notification", "subject": "A grade changed", "body": message}
     actions = [action | {"block_document_id": block["id"]}]
     return api.post("/automations/", name=called, trigger=trigger, actions=actions)["id"]
+
+
+def tunnel_to(address):
+    """A handler that passes a connection on, as `ssh -L` does."""
+    host, port = address.removeprefix("http://").split(":")
+
+    def pass_on(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    class Tunnel(BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection((host, int(port))) as far_end:
+                threading.Thread(target=pass_on, args=(self.request, far_end), daemon=True).start()
+                pass_on(far_end, self.request)
+
+    return Tunnel
