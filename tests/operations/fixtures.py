@@ -1,11 +1,15 @@
 """One `miner serve` for all the tests that need a Prefect server."""
 
+import os
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from tests.operations.processes import Api, Started, environment, started
+from flows.server.environment import prepare_prefect, users_server
+from tests.operations.processes import BRISK, Api, Started, environment, started
 from tests.operations.study import (
     ODD_ASSET,
     ODD_SIGNAL,
@@ -25,6 +29,20 @@ class Serving:
     home: Path
     env: dict[str, str]
 
+    @contextmanager
+    def as_the_users_server(self, **variables):
+        """For commands in this process, which then imports Prefect once for all of them."""
+        with mock.patch.dict(os.environ, BRISK | self.api.variables | variables):
+            prepare_prefect(users_server())
+            from prefect.context import SettingsContext, get_settings_context
+            from prefect.settings import Settings
+
+            from flows.server.connection import flush
+
+            with SettingsContext(profile=get_settings_context().profile, settings=Settings()):
+                yield
+                flush()
+
 
 @pytest.fixture(scope="session")
 def serving(tmp_path_factory, dead_address):
@@ -40,3 +58,14 @@ def serving(tmp_path_factory, dead_address):
     command = ["miner", "serve", "old/study.toml", "odd/study.toml", "--home", "home", "--port", 0, *night]
     with started(command, folder / "serve.log", env=env | {"MINER_PLUGINS": "own.py"}, cwd=folder) as running:
         yield Serving(Api.of(running, folder / "home"), running, folder, folder / "home", env)
+
+
+@pytest.fixture
+def through_prefect(serving, cli):
+    """`cli`, with PREFECT_API_URL naming that server."""
+
+    def run(*arguments, **variables):
+        with serving.as_the_users_server(**variables):
+            return cli(*arguments)
+
+    return run

@@ -1,6 +1,7 @@
 """Running `miner` as a user does, and seeing what it leaves running."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,6 +17,11 @@ from flows.server.environment import NO_REPORTING
 
 PROGRAMS = Path(sys.executable).parent
 PATIENCE_SECONDS = 240
+BRISK = {
+    "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.1",
+    "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
+}
 
 
 def environment(folder, dead_address, **more):
@@ -24,7 +30,9 @@ def environment(folder, dead_address, **more):
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     folders = {"XDG_CONFIG_HOME": str(folder / "config"), "XDG_DATA_HOME": str(folder / "data")}
     sources = {"MINER_URL_ALL": dead_address, "MINER_HTTP_PACE": "0", "no_proxy": "127.0.0.1,localhost"}
-    return inherited | NO_REPORTING | folders | sources | {"PYTHONUNBUFFERED": "1"} | more
+    # One for all the tests, so that Prefect makes its blank database once.
+    shared = {"PREFECT_HOME": os.environ.get("PREFECT_HOME", str(folder / "prefect")), "PYTHONUNBUFFERED": "1"}
+    return inherited | NO_REPORTING | BRISK | folders | sources | shared | more
 
 
 def miner(*arguments, **how):
@@ -36,7 +44,7 @@ def eventually(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return value
 
 
@@ -158,8 +166,12 @@ class Api:
         eventually(lambda: self.state(run)["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED"))
         return self.state(run)
 
+    def name(self, run):
+        return self.get(f"/flow_runs/{run}")["name"]
+
     def run_called(self, name):
-        return self.post("/flow_runs/filter", flow_runs={"name": {"any_": [name]}}, sort="START_TIME_DESC")[0]["id"]
+        """The latest that has these words in its name."""
+        return self.post("/flow_runs/filter", flow_runs={"name": {"like_": name}}, sort="START_TIME_DESC")[0]["id"]
 
     def tasks(self, run):
         tasks = self.post("/task_runs/filter", flow_runs={"id": {"any_": [run]}})
@@ -172,6 +184,20 @@ class Api:
         found = self.post("/artifacts/filter", artifacts={"flow_run_id": {"any_": [run]}})
         return {artifact["key"]: artifact["data"] for artifact in found}
 
+    def events_of(self, run):
+        wanted = {"resource": {"id": [f"prefect.flow-run.{run}"]}}
+        events = self.post("/events/filter", filter=wanted)["events"]
+        return {event["event"].removeprefix("prefect.flow-run.") for event in events}
+
+    def report_link(self, run):
+        (link,) = {re.search(r"\]\((/reports/.*?)\)", page)[1] for page in self.artifacts(run).values()}
+        return link
+
+    def fetch(self, link):
+        """What a browser that is logged in gets for it."""
+        ticket = self._client.get("/reports/ticket").raise_for_status().text
+        return httpx.get(f"{self.address}{link}?ticket={ticket}", timeout=60)
+
     def grade_events(self, study):
         wanted = {"event": {"name": ["miner.grade.changed"]}, "resource": {"labels": {"miner.study": study}}}
         return self.post("/events/filter", filter=wanted)["events"]
@@ -181,6 +207,7 @@ def assert_guarded(address):
     """What a web page, or another user of this machine, can do without the password."""
     assert httpx.get(f"{address}/api/health", timeout=PATIENCE_SECONDS).status_code == 200
     assert httpx.get(f"{address}/api/admin/settings").status_code == 401
+    assert httpx.get(f"{address}/api/reports/ticket").status_code == 401
     assert httpx.get(f"{address}/api/csrf-token?client=page").status_code == 401
     assert httpx.post(f"{address}/api/flows/", json={"name": "theirs"}).status_code == 403
     asking = {"Origin": "http://page.invalid", "Access-Control-Request-Method": "POST"}

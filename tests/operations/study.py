@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
+from flows.job import Job
+from flows.launch import run_mining
 from grid.study import load_study
 from miner.ingestion import ingest
 from miner.pipeline import mine
 from miner.results.schemas import TABLES
-from miner.run import Options
+from miner.run import Options, parse_as_of
 from miner.runner import DirectRunner
+from miner.workspace.home import Workspace
 
 DAYS, DAYS_TO_COME = 7000, 400
 LAST_DAY = date(2020, 12, 31)
@@ -110,6 +113,11 @@ def run_night(path, workspace, night=0, progress=lambda _: None, **options):
     study = load_study(path)
     ingest(study, workspace, now=evening_of(night))
     return mine(study, workspace, evening_of(night), DirectRunner(progress), Options(**options))
+
+
+def run_directly(path, home, as_of):
+    """What `miner run --direct` does."""
+    return run_mining(Job(load_study(path), Workspace(home), parse_as_of(as_of)), direct=True)
 
 
 def assert_same_tables(results, expected):

@@ -40,6 +40,8 @@ def test_it_publishes_one_loopback_port_and_runs_nothing_as_root():
     services = json.loads(compose_config(MINER_PASSWORD=PASSWORD).stdout)["services"]
     published = [(name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", [])]
     assert published == [("server", "127.0.0.1")]
+    (seen,) = services["server"]["volumes"]
+    assert (seen["source"], seen["target"], seen["read_only"]) == ("workspace", "/workspace", True)
     assert services["runner"]["command"] == ["miner", "serve", "public", "--cron", "30 6 * * *", "--timezone", "UTC"]
     assert {name for name, each in services.items() if "profiles" in each} == {"scheduler", "worker"}
     dockerfile = (ROOT / "Dockerfile").read_text()
@@ -66,7 +68,7 @@ def postgres(settings, port, log):
         Path(folder, "password").write_text(settings["POSTGRES_PASSWORD"])
         command = [INITDB, "-D", "data", "-U", user, "--pwfile=password", "--auth=scram-sha-256", "--no-sync"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True, **how)
-        command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+        command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
         with started(command, log, cwd=folder, **how) as database:
             database.wait_for("ready to accept connections")
 
@@ -75,7 +77,7 @@ def postgres(settings, port, log):
                 return subprocess.check_output(command, env={"PGPASSWORD": settings["POSTGRES_PASSWORD"]}, text=True)
 
             ask(f"create database {settings['POSTGRES_DB']}", "postgres")
-            yield ask
+            yield database, ask
             database.press_ctrl_c()
             database.process.wait()
 
@@ -104,21 +106,26 @@ def test_its_commands_work_as_plain_processes(tmp_path, dead_address):
         return subprocess.run(command, env=env_of(name), capture_output=True, check=False).returncode == 0
 
     with ExitStack() as stack:
-        running = {}
-        ask = stack.enter_context(postgres(services["database"]["environment"], ports["5432"], tmp_path / "db.log"))
+        settings = services["database"]["environment"]
+        database, ask = stack.enter_context(postgres(settings, ports["5432"], tmp_path / "db.log"))
+        running = {"database": database}
         assert is_healthy("database") and not is_healthy("server") and not is_healthy("runner")
         for name in ("server", "scheduler", "worker", "runner"):
             for needed in services[name].get("depends_on", []):
+                eventually(running[needed].listening)  # far cheaper to ask
                 eventually(lambda needed=needed: is_healthy(needed))
             command, log = [*map(here, services[name]["command"])], tmp_path / f"{name}.log"
             # Dask listens on every interface unless it is given a host.
-            assert command[0] != "dask" or "--host 127.0.0.1" in " ".join(command)
+            assert name == "runner" or "--host 127.0.0.1" in " ".join(command)
             running[name] = stack.enter_context(started(command, log, env=env_of(name), cwd=tmp_path))
         running["runner"].wait_for("Serving.")
         api = Api(f"http://127.0.0.1:{ports['4200']}", f"miner:{PASSWORD}")
         assert_guarded(api.address)
-        assert api.ended(api.trigger("small nightly"))["name"] == "Completed", running["runner"].output
-        assert Results.latest(Workspace(home), "small").summary["robust"] == 1
+        run = api.trigger("small nightly")
+        assert api.ended(run)["name"] == "Completed", running["runner"].output
+        results = Results.latest(Workspace(home), "small")
+        assert results.summary["robust"] == 1
+        assert api.fetch(api.report_link(run)).content == results.file("report.html").read_bytes()
         assert ask("select count(*) from flow_run where state_type = 'COMPLETED'").strip() == "1"
         eventually(lambda: is_healthy("runner"), 60)
         assert {address.ip for each in running.values() for address in each.listening()} == {"127.0.0.1"}

@@ -6,8 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from flows.job import Job
+from flows.launch import run_mining
+from grid.study import load_study
 from miner.workspace.home import Workspace
-from tests.operations.processes import eventually, miner
+from tests.operations.processes import eventually
 from tests.operations.receivers import (
     Hanging,
     Mailbox,
@@ -42,14 +45,14 @@ def told(serving, tmp_path_factory):
 
     with ExitStack() as stack:
         hanging, chat, mailbox = (stack.enter_context(receiver(kind)) for kind in (Hanging, Webhook, Mailbox))
-        tell("stuck", "custom-webhook", name="stuck", url=hanging.url, form_data="{{body}}", timeout=1)
+        tell("stuck", "custom-webhook", name="stuck", url=hanging.url, form_data="{{body}}", timeout=0.3)
         tell(
             "chat", "custom-webhook", name="chat", url=chat.url, json_data=json.loads(from_the_manual('`({"text.*?)`'))
         )
         options = from_the_manual(r"`mailtos://[^?]*\?(.*?)`")
         tell("mail", "slack-webhook", url=f"mailto://{mailbox.address}?{options}")  # plain, and with no login
-        done = miner("run", study, "--home", folder / "home", env=serving.env | api.variables)
-        assert done.returncode == 0, done.stderr
+        with serving.as_the_users_server():
+            run_mining(Job(load_study(study), Workspace(folder / "home")), direct=False)
         yield SimpleNamespace(hanging=hanging, chat=chat, mailbox=mailbox)
 
 

@@ -48,7 +48,7 @@ def test_a_manual_run_takes_only_a_served_study(serving):
 
 def test_manual_runs_follow_their_form_and_show_stale_sources(serving):
     api, workspace = serving.api, Workspace(serving.home)
-    assert api.ended(api.trigger("ingest now", study="old"))["message"] == "New values: 28,000."
+    assert api.ended(api.trigger("ingest now", study="old"))["message"] == "Ingested 4 series: 28,000 new values."
     run = api.trigger("mine now", study="old", as_of="20210601", skip_ingest=True, no_holdout=True)
     state = api.ended(run)
     assert (state["type"], state["name"]) == ("COMPLETED", "Stale")
@@ -60,12 +60,23 @@ def test_manual_runs_follow_their_form_and_show_stale_sources(serving):
     assert "ingest" not in eventually(lambda: "publish" in api.tasks(run) and api.tasks(run))
 
 
+def test_a_bad_parameter_is_explained_in_the_name_and_alerts_nobody(serving):
+    """The page that opens on a new run keeps its name up to date, and does not load the log of a quick failure."""
+    api = serving.api
+    path = f"/deployments/{api.deployment('mine now')['id']}/create_flow_run"
+    run = api.post(path, name="{mine} · today", parameters={"study": "old", "as_of": "yesterday"})["id"]
+    state = api.ended(run)
+    assert (state["type"], state["name"]) == ("FAILED", "Refused")
+    assert state["message"].startswith("as_of 'yesterday' is no time; write it as")
+    assert api.name(run) == f"{{mine}} · today · {state['message']}"
+
+
 def test_a_request_to_start_a_run_waits_for_another_writer(serving):
     """With Prefect's own transactions, SQLite refuses it at once, and the answer is 503."""
     database = serving.home / "serve/prefect/miner.db"
     with closing(sqlite3.connect(database, isolation_level=None, check_same_thread=False, timeout=60)) as writer:
         writer.execute("begin immediate")
-        done = threading.Timer(1, writer.commit)
+        done = threading.Timer(0.5, writer.commit)
         done.start()
         run = serving.api.trigger("ingest now", due_days_ago(-1))
         done.join()
@@ -122,12 +133,13 @@ def test_status_asks_the_server_for_the_next_run(serving):
         (["--home", "SERVED"], "already being served"),
     ],
 )
-def test_what_cannot_be_served_is_one_message(arguments, message, serving, tmp_path):
+def test_what_cannot_be_served_is_one_message(arguments, message, serving, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write_study(tmp_path), write_study(tmp_path / "twin")
     actual = {"TAKEN": serving.api.address.rsplit(":", 1)[1], "SERVED": serving.home}
     command = ["serve", "study.toml", "--home", "home", "--port", 0, *(actual.get(word, word) for word in arguments)]
-    done = miner(*command, env=serving.env, cwd=tmp_path)
-    assert done.returncode == 2 and message in done.stderr and len(done.stderr.splitlines()) == 1
+    status, _, errors = cli(*command)
+    assert status == 2 and message in errors and len(errors.splitlines()) == 1
 
 
 @pytest.fixture
@@ -138,7 +150,7 @@ def crash_notices():
 
 def test_restarts_do_only_what_was_asked_and_ctrl_c_leaves_no_child(tmp_path, dead_address, crash_notices):
     """One story, since each start of a server takes seconds."""
-    home, env = tmp_path / "home", environment(tmp_path, dead_address)
+    home, env = tmp_path / "home", environment(tmp_path, dead_address, PREFECT_SERVER_UI_ENABLED="false")
     workspace, log = Workspace(home), tmp_path / "log"
     others = {name: write_study(tmp_path / name, name=name) for name in ("off", "held", "dropped", "both")}
     options = ["--home", home, "--port", 0, "--cron", half_a_day_away()]
@@ -175,6 +187,7 @@ def test_restarts_do_only_what_was_asked_and_ctrl_c_leaves_no_child(tmp_path, de
         login, api = api.login, Api.of(second, home)
         second.wait_for("small: 1 robust edge")
         assert api.login == login
+        assert api.name(api.run_called("small nightly")) == "small nightly"
         assert api.ended(queued)["type"] == "COMPLETED"
         assert [api.state(run)["type"] for run in (cut_short, *missed)] == ["CRASHED", *["CANCELLED"] * 4]
         assert [api.state(run)["type"] for run in (published, stopping)] == ["COMPLETED", "CANCELLED"]

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from flows.commands.run import Dask, WithOptionalDaskAddress
 from miner.results.runs import Results
 from miner.workspace.home import Workspace
-from tests.operations.processes import eventually, is_alive, miner, started
-from tests.operations.study import assert_same_tables, write_study
+from tests.operations.processes import eventually, is_alive, started
+from tests.operations.study import assert_same_tables, run_directly, write_study
 
 pytest_plugins = ["tests.operations.fixtures"]
 pytestmark = pytest.mark.skipif(not find_spec("prefect_dask"), reason="the dask extra is not installed")
@@ -40,21 +40,19 @@ async def dask_setup(worker):
 
 
 @pytest.fixture(scope="module")
-def direct(serving, tmp_path_factory):
+def direct(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     study = write_study(folder, name="spread")
-    assert miner("run", study, "--direct", "--home", folder / "home", *AS_OF, env=serving.env).returncode == 0
-    return study, Results.latest(Workspace(folder / "home"), "spread")
+    return study, run_directly(study, folder / "home", AS_OF[1])
 
 
-def test_two_workers_give_the_same_tables_even_if_one_is_killed(serving, direct, tmp_path):
+def test_two_workers_give_the_same_tables_even_if_one_is_killed(serving, through_prefect, direct, tmp_path):
     (study, expected), how = direct, {"env": serving.env, "cwd": tmp_path}
     (tmp_path / "saboteur.py").write_text(SABOTEUR)
 
     def run_in(home):
-        env = serving.env | serving.api.variables
-        done = miner("run", study, "--home", tmp_path / home, "--dask", address, *AS_OF, env=env)
-        assert done.returncode == 0, done.stderr
+        status, _, errors = through_prefect("run", study, "--home", tmp_path / home, "--dask", address, *AS_OF)
+        assert status == 0, errors
         assert_same_tables(Results.latest(Workspace(tmp_path / home), "spread"), expected)
 
     with ExitStack() as stack:
@@ -87,10 +85,13 @@ def test_a_local_cluster_stays_on_loopback_and_leaves_no_child(serving, direct, 
     assert_same_tables(Results.latest(Workspace(home), "spread"), expected)
 
 
-def test_a_missing_scheduler_is_one_message_and_spends_no_trial(serving, direct, tmp_path, dead_address):
-    env = serving.env | serving.api.variables | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
-    done = miner("run", direct[0], "--home", tmp_path / "home", "--dask", dead_address.replace("http", "tcp"), env=env)
-    assert done.returncode == 2 and "found no scheduler" in done.stderr and "Traceback" not in done.stderr
+def test_a_missing_scheduler_is_one_message_and_spends_no_trial(through_prefect, direct, tmp_path, dead_address):
+    import dask
+
+    command = ["run", direct[0], "--home", tmp_path / "home", "--dask", dead_address.replace("http", "tcp")]
+    with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        status, _, errors = through_prefect(*command)
+    assert status == 2 and "found no scheduler" in errors and "Traceback" not in errors
     assert not (tmp_path / "home").exists()
 
 
