@@ -44,13 +44,21 @@ def list_reads(home: Home = None) -> None:
     """Show each read, its prediction beside its outcome, and when new data will have rebuilt the block."""
     from flows.terminal.printing import say
     from miner.holdout.budget import spent_holdouts
+    from miner.results.runs import Results, studies_in
     from miner.results.wording import counted, spec_in_words
     from miner.workspace.home import Workspace
 
     workspace = Workspace.locate(home)
     reads = spent_holdouts(workspace)
     say(f"{counted(reads.height, 'holdout read')} in {workspace.path}", "bold")
+    # The ledger has a horizon only as a number of rows.
+    spans = {
+        (study, target, horizon): span
+        for study in set(reads["study"]).intersection(studies_in(workspace))
+        for target, horizon, span in Results.latest(workspace, study).findings["target", "horizon", "span"].rows()
+    }
     for row in reads.iter_rows(named=True):
+        row["span"] = spans.get((row["study"], row["target"], row["horizon"]))
         years = (row["window_end"] - row["cut"]).days / 365.2425
         outcome = (
             f"{row['holdout']} (t {row['t']:.2f}, q {row['q']:.2g})"

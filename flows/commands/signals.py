@@ -57,4 +57,5 @@ def _show(results: "Results") -> None:
     if not run["robust_edges"]:
         say("  It has no robust edge.")
     elif silent := run["robust_edges"] - given["finding_id"].n_unique():
-        say(f"  No signal from {counted(silent, 'robust edge')}: an input is stale, or there is nothing to act on.")
+        because = "an input is stale or has ended, or there is nothing to act on"
+        say(f"  No signal from {counted(silent, 'robust edge')}: {because}.")

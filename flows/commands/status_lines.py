@@ -7,10 +7,13 @@ import polars as pl
 from flows.server.environment import prepare_prefect
 from flows.server.serve_folder import ServeFolder
 from flows.terminal.printing import GRADE_STYLES, say
+from miner.results.query import IS_UNWELL
 from miner.results.runs import Results, studies_in
-from miner.results.wording import counted, headline, spec_in_words
+from miner.results.wording import calibration_in_words, counted, headline, history_in_words, spec_in_words
+from miner.workspace.calibrations import CALIBRATIONS
 from miner.workspace.entries import BATCHES_OPENED
 from miner.workspace.home import Workspace
+from miner.workspace.ledger import Ledger
 from miner.workspace.trials import count_trials
 from sources.errors import InputError
 
@@ -40,6 +43,7 @@ def show_status(workspace: Workspace) -> None:
         if results:
             as_of = results.summary["as_of"]
             say(f"  Last run:  as of {as_of:%Y-%m-%d %H:%M} UTC, {age(as_of)} ago. {headline(results.summary)}")
+            _show_reach(results, ledger)
         else:
             say("  Last run:  none has finished")
         later = opened.filter(pl.col("entry") > (results.summary["ledger_entries"] if results else 0), study=study)
@@ -67,10 +71,24 @@ def _nights(workspace: Workspace) -> dict[str, tuple[str, str | None]]:
     return {study: nightly_outlook(deployment) for study, deployment in serving.deployments.items()}
 
 
+def _show_reach(results: Results, ledger: Ledger) -> None:
+    run = results.summary
+    if run["reach"]:
+        say(f"  Reach:     an edge with a Sharpe ratio of {run['reach']:.2g} would be found four times in five")
+    since_the_run = pl.col("entry") > run["ledger_entries"]
+    measured = ledger.table(CALIBRATIONS).filter(since_the_run, study=run["study"], registration=run["registration"])
+    if measured.height:
+        say(f"  Measured:  {calibration_in_words(measured.row(-1, named=True))}")
+    elif run["measured_reach"]:
+        say(f"  Measured:  {run['measured_reach']:.2g}, by `miner calibrate` on the development data alone")
+
+
 def _show_sources(results: Results) -> None:
     sources = results.table("sources")
-    unwell = sources.filter(pl.col("state") != "fresh")
+    unwell = sources.filter(IS_UNWELL)
     say(f"  Sources:   {unwell.height} of {sources.height} stale at the last run")
+    if history := history_in_words(sources):
+        say(f"    {history}")
     for row in unwell.head(LINES_SHOWN).iter_rows(named=True):
         last = f"last date {row['last']:%Y-%m-%d}" if row["last"] else "nothing stored"
         say(f"    {row['series']}: {'; '.join(filter(None, [last, row['error']]))}", "yellow")

@@ -2,6 +2,7 @@
 
 import math
 
+from grid.protocol import Protocol
 from miner.checklist.case import Case, FeatureCase, Reply, StrategyCase
 from miner.checklist.revisions import Revisions
 from miner.search.splits import split_of
@@ -31,7 +32,7 @@ def look_ahead(case: FeatureCase | StrategyCase) -> Reply:
     words = f"the finding's highest gross Sharpe ratio is {sharpe:.2f}"
     if not case.is_edge:
         return Reply(True, f"{words}, which is not capped where nothing can be traded", sharpe)
-    cap = _cap(case) + _sampling_error(backtest.periods / backtest.per_year)
+    cap = _cap(case) + sampling_error(backtest.periods / backtest.per_year)
     if sharpe > cap:
         return Reply(False, f"{words}, too good to be true: check the series' dates", sharpe, cap)
     rho = max(map(abs, [case.standing.rho, *(each.rho for each in case.standing.neighbours)]))
@@ -41,13 +42,16 @@ def look_ahead(case: FeatureCase | StrategyCase) -> Reply:
 
 
 def _cap(case: Case) -> float:
+    return sharpe_cap(case.protocol, case.evidence.breadth if isinstance(case, FeatureCase) else 1)
+
+
+def sharpe_cap(protocol: Protocol, bets_a_day: float) -> float:
     """The highest annual Sharpe ratio to believe. The same skill earns more where there are more bets a day."""
-    stated = case.protocol.max_sharpe
-    breadth = case.evidence.breadth if isinstance(case, FeatureCase) else 1
-    return max(stated, min(stated, SHARPE_OF_A_DAILY_BET) * math.sqrt(breadth))
+    stated = protocol.max_sharpe
+    return max(stated, min(stated, SHARPE_OF_A_DAILY_BET) * math.sqrt(bets_a_day))
 
 
-def _sampling_error(years: float) -> float:
+def sampling_error(years: float) -> float:
     return STANDARD_ERRORS / math.sqrt(max(years, 1e-9))
 
 
@@ -55,7 +59,7 @@ def foresight(case: FeatureCase) -> Reply:
     found, years = case.evidence.foresight, case.evidence.explored_years
     sharpe = found.t_of_the_whole / math.sqrt(max(years, 1e-9))
     room = ONE_ROW_ROOM if _rests_on_a_clock(case) else 1
-    cap = room * FULL_USE * _cap(case) + _sampling_error(years)
+    cap = room * FULL_USE * _cap(case) + sampling_error(years)
     words = f"{found.share:.1%} of the series' news is the target's future, worth a Sharpe ratio of {sharpe:.1f}"
     if found.member:
         words = f"in {found.member}, {words} if every member were like it"
@@ -82,7 +86,7 @@ def timing(case: FeatureCase | StrategyCase) -> Reply:
     if _rests_on_a_clock(case):
         return Reply(False, f"{words}, {doubt}", kept, LATE_SHARE, is_doubt=True)
     sharpe, cap = case.peers.highest_sharpe, _cap(case)
-    if case.is_edge and cap < sharpe <= cap + _sampling_error(backtest.periods / backtest.per_year):
+    if case.is_edge and cap < sharpe <= cap + sampling_error(backtest.periods / backtest.per_year):
         words = f"its highest Sharpe ratio, {sharpe:.2f}, is over the cap by less than chance allows"
         return Reply(False, f"{words}, and a leak would explain it as well as luck", sharpe, cap, is_doubt=True)
     found = case.evidence.foresight if isinstance(case, FeatureCase) else None

@@ -14,6 +14,8 @@ from sources.errors import InputError
 TAGS = ("baseline_only", "untradable", "stale")
 IS_TRADABLE = pl.col("tags").list.set_difference(["stale"]).list.len() == 0
 """Every tag but `stale` says that there is nothing to earn."""
+IS_UNWELL = pl.col("state").is_in(["stale", "failed", "empty"])
+"""Of a row of `sources`. An old file is history, and no fault."""
 
 
 def chosen_runs(

@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import polars as pl
+
 from miner.results.goals import goal
 from miner.vocabulary import AS_GIVEN
 
 Summary = Mapping[str, Any]
 NAMED = 3
+RARE = 0.05
+"""A placebo share under this might be read as proof of an edge."""
 
 
 def counted(count: int, noun: str) -> str:
@@ -63,7 +67,7 @@ def _named_edges(run: Summary) -> str:
 def _of_strategies(run: Summary) -> str:
     if run["robust_edges"]:
         return f"{counted(run['robust_edges'], 'robust edge')}{_named_edges(run)}."
-    return "Nothing to trade yet." if run["promising_edges"] else "Nothing to trade."
+    return "Nothing to trade."
 
 
 def _of_the_search(run: Summary) -> str:
@@ -76,7 +80,7 @@ def _of_the_search(run: Summary) -> str:
         return f"Of the {counted(run['tested'], 'spec')} that could be tested, none gave a robust edge."
     if run["tradable_specs"] == 0:
         return "Nothing to trade: no target that was tested can be traded or bet on."
-    return f"Nothing to trade{' yet' if run['promising_edges'] else ''}: {tested} found no robust edge."
+    return f"Nothing to trade: {tested} found no robust edge."
 
 
 def _is(count: int) -> str:
@@ -130,6 +134,25 @@ def _weak(run: Summary) -> str | None:
     return " ".join(sentences) or None
 
 
+def calibration_in_words(calibration: Mapping[str, Any]) -> str:
+    """From its entry in the ledger."""
+    measured, reckoned = (
+        "none" if reach is None else f"{reach:.2g}" for reach in (calibration["measured"], calibration["reckoned"])
+    )
+    return (
+        f"`miner calibrate` measured a reach of {measured} on the development data alone, with "
+        f"{counted(calibration['planted'], 'planted edge')}; the formula gives {reckoned} for that shorter sample."
+    )
+
+
+def history_in_words(sources: pl.DataFrame) -> str | None:
+    ends = sources.filter(state="history")["last"].dt.date().drop_nulls()
+    if ends.is_empty():
+        return None
+    when = f"on {ends.min()!s}" if ends.n_unique() == 1 else f"between {ends.min()!s} and {ends.max()!s}"
+    return f"History, of which no more is expected: {len(ends):,} of {sources.height:,} series, ending {when}."
+
+
 def untested(run: Summary) -> str:
     no_data = f"{run['no_data']:,} with no data, " if run["no_data"] else ""
     return f"Not tested: {no_data}{run['too_short']:,} too short, {run['constant']:,} constant."
@@ -142,10 +165,12 @@ def spent(run: Summary) -> str:
 
 
 def placebo_sentence(run: Summary) -> str:
-    return (
-        f"{counted(run['survivors'], 'survivor')}; noise gives a median of {run['placebo_median']:g}, "
-        f"and this many or more {100 * run['placebo_share']:.3g}% of the time."
+    share = run["placebo_share"]
+    as_many = f"this many or more {100 * share:.3g}% of the time" if share else "never gave this many"
+    words = (
+        f"{counted(run['survivors'], 'survivor')}; noise gives a median of {run['placebo_median']:g}, and {as_many}."
     )
+    return f"{words} That shows correlations, not that any of them pays." if share < RARE else words
 
 
 def funnel(run: Summary) -> list[tuple[str, int]]:
@@ -175,8 +200,8 @@ def hypothesis_in_words(finding: Mapping[str, Any]) -> list[str]:
     if finding["effect"] is None:
         return []
     sentences = [
-        f"Before the holdout, one standard deviation of the feature moves the outcome by {finding['effect']:+.3g} "
-        f"(95%: {finding['effect_low']:+.3g} to {finding['effect_high']:+.3g})."
+        f"Before the holdout, one standard deviation of the feature moves the {finding['outcome'] or 'outcome'} "
+        f"by {finding['effect']:+.3g} (95%: {finding['effect_low']:+.3g} to {finding['effect_high']:+.3g})."
     ]
     if finding["oos_r2"] is not None:
         sentences.append(f"Its out-of-sample R² against the historical mean is {finding['oos_r2']:.2%}.")

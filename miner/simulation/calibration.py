@@ -1,35 +1,25 @@
 """How often the whole pipeline is fooled by noise, and how often it finds an edge that is there."""
 
 import os
-import typing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from scipy.optimize import isotonic_regression
 from scipy.special import betaincinv
 
 from miner.results.runs import Results
+from miner.run import grid_for
 from miner.runner import thread_count
-from miner.simulation.worlds import World
+from miner.simulation.planted import WithTwins, true_sharpe
+from miner.simulation.worlds import World, Worlds
+from miner.stats.power import first_to_reach
 
 T = TypeVar("T")
-
-WANTED_POWER = 0.8
-
-
-class Worlds(typing.Protocol):
-    @property
-    def edge_sizes(self) -> Sequence[float]: ...
-
-    @property
-    def edge_unit(self) -> str: ...
-
-    def draw(self, random: np.random.Generator, edge: float) -> World: ...
 
 
 @dataclass(frozen=True)
@@ -60,18 +50,37 @@ class Outcome:
     promising_or_better: bool
     planted: int
     planted_robust: int
+    edges: tuple[tuple[float, bool], ...] = ()
+    """The true Sharpe ratio of each planted edge, and whether it was found. Only a world with a twin has them."""
+    reach: float | None = None
+    """As the run worked it out."""
 
     @classmethod
     def of(cls, world: World, results: Results) -> "Outcome":
         findings = results.findings.filter(~pl.col("tags").list.contains("baseline_only"))
         robust = set(findings.filter(grade="robust").select("series", "target").rows())
         hopeful = bool(robust) or "promising" in findings["grade"]
-        return cls(bool(robust), hopeful, len(world.planted), len(robust.intersection(world.planted)))
+        return cls(
+            bool(robust),
+            hopeful,
+            len(world.planted),
+            len(robust.intersection(world.planted)),
+            reach=results.summary["reach"],
+        )
 
 
 def mine_once(world: World) -> Outcome:
     with world.ingested() as workspace:
-        return Outcome.of(world, world.mine(workspace))
+        outcome = Outcome.of(world, results := world.mine(workspace))
+        if not world.without_edges:
+            return outcome
+        grid, edges = grid_for(world, workspace.store.catalog(), workspace.ledger), []
+        for series, target in world.planted:
+            # A run's reach is that of its tradable targets, if it has any.
+            counts = not grid.targets[target].tags or not results.summary["tradable_specs"]
+            if counts and (sharpe := true_sharpe(world, grid, results, series, target)) is not None:
+                edges.append((sharpe, "robust" in results.findings.filter(series=series, target=target)["grade"]))
+        return replace(outcome, edges=tuple(edges))
 
 
 @dataclass(frozen=True)
@@ -80,15 +89,40 @@ class Calibration:
     false_promising: Rate
     """Noise runs with a finding that is `promising` or better."""
     power: dict[float, Rate]
+    by_sharpe: dict[float, Rate] = field(default_factory=dict)
+    """The same edges in groups of equal number, by their mean true Sharpe ratio."""
+    reckoned_reach: float | None = None
+    """What the median run on noise gave as its own reach."""
 
     @property
     def smallest_edge(self) -> float | None:
-        """That is found four times in five, read off the curve by a straight line. None if no size tried is."""
-        curve = [(0.0, 0.0), *((edge, rate.share) for edge, rate in sorted(self.power.items()))]
-        for (small, low), (large, high) in pairwise(curve):
-            if high >= WANTED_POWER:
-                return small + (large - small) * (WANTED_POWER - low) / (high - low)
-        return None
+        return _found_four_times_in_five(self.power)
+
+    @property
+    def reach(self) -> float | None:
+        return _found_four_times_in_five(self.by_sharpe)
+
+
+def _found_four_times_in_five(curve: dict[float, Rate]) -> float | None:
+    """Up to its peak a curve of power only rises, so a dip there is noise. Past the peak, edges are taken for leaks."""
+    sizes = sorted(curve)
+    peak = max(sizes, key=lambda size: (curve[size].share, size), default=0)
+    rising = [size for size in sizes if size <= peak]
+    return first_to_reach(np.array(rising), isotonic_regression([curve[size].share for size in rising]).x)
+
+
+def _by_sharpe(outcomes: list[Outcome], groups: int) -> dict[float, Rate]:
+    """Edges of one size differ in Sharpe ratio, as a fast feature is worth less to a rule that holds for days."""
+    edges = np.array(sorted(edge for outcome in outcomes for edge in outcome.edges))
+    if not len(edges):
+        return {}
+    parts = np.array_split(edges, min(groups, len(edges)))
+    return {float(part[:, 0].mean()): Rate(int(part[:, 1].sum()), len(part)) for part in parts}
+
+
+def _median_reach(outcomes: list[Outcome]) -> float | None:
+    median = float(np.median([outcome.reach or np.inf for outcome in outcomes] or [np.inf]))
+    return median if np.isfinite(median) else None
 
 
 def calibrate(
@@ -96,7 +130,9 @@ def calibrate(
 ) -> Calibration:
     edges = [0.0] * noise_runs + [edge for edge in worlds.edge_sizes for _ in range(edge_runs)]
     by_edge: dict[float, list[Outcome]] = {}
-    for done, (edge, outcome) in enumerate(zip(edges, simulate(worlds, edges, seed, mine_once), strict=True), 1):
+    for done, (edge, outcome) in enumerate(
+        zip(edges, simulate(WithTwins(worlds), edges, seed, mine_once), strict=True), 1
+    ):
         by_edge.setdefault(edge, []).append(outcome)
         progress(f"mined {done:,} of {len(edges):,} worlds")
     noise = by_edge.pop(0.0, [])
@@ -107,6 +143,8 @@ def calibrate(
             edge: Rate(sum(o.planted_robust for o in each), sum(o.planted for o in each))
             for edge, each in by_edge.items()
         },
+        _by_sharpe([outcome for each in by_edge.values() for outcome in each], len(by_edge)),
+        _median_reach(noise),
     )
 
 

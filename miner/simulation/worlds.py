@@ -1,11 +1,13 @@
 """A study with made-up data, put through the real pipeline in a workspace that is thrown away."""
 
 import tempfile
+import typing
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 from pydantic import PrivateAttr
 
@@ -27,7 +29,7 @@ Planted = tuple[str, str]
 def reader(data: Data) -> Read:
     """A field that a feed lacks, such as a market that a league does not offer, is empty."""
     nothing = VINTAGES.frame().select("entity", "observed_at", "known_at", "value", "basis")
-    return lambda feed, field: data[feed].get(field, nothing)
+    return lambda feed, name: data[feed].get(name, nothing)
 
 
 class Recording(Source):
@@ -52,6 +54,9 @@ class World:
     layout: Layout
     planted: Sequence[Planted] = ()
     written: str = "{}"
+    data: Data = field(default_factory=dict)
+    without_edges: Data = field(default_factory=dict)
+    """The data of the same draw with nothing planted, if that was asked for."""
 
     @classmethod
     def of(cls, layout: Layout, data: Data, planted: Sequence[Planted] = ()) -> "World":
@@ -59,14 +64,14 @@ class World:
             replace(feed, source=Recording.of(data[feed.name]), timing=replace(feed.timing, first_seen=False))
             for feed in layout.feeds
         ]
-        # A target that waits for a read by hand could never be graded here, nor a panel that question 17 blocks.
+        # A target that waits for a read by hand could never be graded here, nor a panel that `survivorship` blocks.
         unblocked = {"holdout": "auto", "min_attrition": 0.0}
         # A world ends at the real cut, and needs a holdout of its own before that.
         targets = [
             replace(target, protocol=target.protocol.model_copy(update=unblocked), holdout_from=None)
             for target in layout.targets
         ]
-        return cls("calibration", replace(layout, feeds=feeds, targets=targets), planted)
+        return cls("calibration", replace(layout, feeds=feeds, targets=targets), planted, data=data)
 
     @contextmanager
     def ingested(self) -> Iterator[Workspace]:
@@ -77,3 +82,13 @@ class World:
 
     def mine(self, workspace: Workspace, as_of: datetime | None = None) -> Results:
         return mine(self, workspace, as_of, options=Options(presentation=False))
+
+
+class Worlds(typing.Protocol):
+    @property
+    def edge_sizes(self) -> Sequence[float]: ...
+
+    @property
+    def edge_unit(self) -> str: ...
+
+    def draw(self, random: np.random.Generator, edge: float) -> World: ...

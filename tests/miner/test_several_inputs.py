@@ -150,7 +150,7 @@ def test_a_second_input_that_stops_makes_the_finding_stale(lab, second):
         results = mine(summed(lab), lab.workspace, as_of, options=Options(presentation=False))
         return "stale" in results.findings["tags"].item(), results.table("sources").filter(state="stale")["series"]
 
-    lab.feature("b", second[:-30]).ingest()
+    lab.feature("b", second[:-30]).ingest(now=NOW - timedelta(days=40))
     assert not stale(NOW - timedelta(days=45))[0]
     is_stale, feeds = stale(NOW)
     assert is_stale

@@ -12,14 +12,14 @@ from miner.results.tables.mined import Mined
 from miner.results.tables.rules import with_spans
 from miner.results.tables.signals import signals_table
 from miner.results.tables.specs import specs_table
-from miner.results.tables.staleness import stale_feeds
+from miner.results.tables.staleness import stopped_feeds
 from miner.results.tables.strategies import with_strategies
 from miner.results.tables.summary import run_table
 
 
 def tabulate(mined: Mined) -> dict[str, pl.DataFrame]:
-    stale = stale_feeds(mined)
-    specs, findings = with_spans(specs_table(mined), mined), with_spans(findings_table(mined, stale), mined)
+    stopped = stopped_feeds(mined)
+    specs, findings = with_spans(specs_table(mined), mined), with_spans(findings_table(mined, stopped), mined)
     draws = mined.evaluated.placebo
     tables = {
         "specs": specs,
@@ -30,7 +30,7 @@ def tabulate(mined: Mined) -> dict[str, pl.DataFrame]:
         "payoffs": payoffs_table(mined.portraits),
         "history": with_spans(history_table(mined.run), mined),
         "signals": signals_table(mined, findings),
-        "sources": sources_table(mined.run.grid.holdings, stale),
+        "sources": sources_table(mined.run.grid.holdings, stopped),
         "inspection": inspection_table(mined),
         "placebo": pl.DataFrame({"draw": np.arange(len(draws)), "survivors": draws}),
     }

@@ -20,6 +20,7 @@ from miner.results import schemas
 from miner.results.query import IS_TRADABLE
 from miner.results.tables.mined import Mined, Row
 from miner.results.tables.rules import rule_columns
+from miner.results.tables.staleness import Stopped
 from miner.run import Run
 from miner.search.bars import IS_HYPOTHESIS
 from miner.search.hypotheses import FEWEST_ROWS
@@ -27,16 +28,18 @@ from miner.search.splits import split_of
 from miner.stats import luck
 from miner.vocabulary import AS_GIVEN, GRADES
 
-IS_STALE = pl.col("tags").list.contains("stale")
 IS_EDGE = (pl.col("grade") == "robust") & IS_TRADABLE
 _NOT_MEASURED: Row = {"tags": [], "failed_questions": [], "survivors": 0, "forward_periods": 0}
 
 
-def findings_table(mined: Mined, stale: set[str]) -> pl.DataFrame:
-    rows = [_finding(mined, finding, stale) for finding in mined.graded.findings]
-    rows += [_gone(mined.reads, change) for change in mined.graded.gone]
-    rows += _untested_hypotheses(mined, listed={row["finding_id"] for row in rows})
-    return in_order(schemas.FINDINGS.frame(rows))
+def findings_table(mined: Mined, stopped: Stopped) -> pl.DataFrame:
+    rows = [_finding(mined, finding, stopped) for finding in mined.graded.findings]
+    unmeasured = [_gone(mined.reads, change) for change in mined.graded.gone]
+    unmeasured += _untested_hypotheses(mined, listed={row["finding_id"] for row in rows + unmeasured})
+    for row in unmeasured:
+        if target := mined.run.grid.targets.get(row["target"]):
+            row["tags"] = list(target.tags)
+    return in_order(schemas.FINDINGS.frame(rows + unmeasured))
 
 
 def in_order(findings: pl.DataFrame) -> pl.DataFrame:
@@ -44,17 +47,17 @@ def in_order(findings: pl.DataFrame) -> pl.DataFrame:
     return findings.sort(best_first, -pl.col("dev_t"), "finding_id", nulls_last=True)
 
 
-def _finding(mined: Mined, finding: Graded, stale: set[str]) -> Row:
+def _finding(mined: Mined, finding: Graded, stopped: Stopped) -> Row:
     grid, spec = mined.run.grid, finding.lead.spec
     series = grid.features[spec.series]
-    is_stale = not stale.isdisjoint(series.inputs + grid.targets[spec.target].inputs)
+    states = {stopped[feed] for feed in series.inputs + grid.targets[spec.target].inputs if feed in stopped}
     cut, data_through = mined.subjects[spec.target].cut, mined.market.targets[spec.target].data_through
-    row = finding_row(finding, series.family, cut, data_through, is_stale=is_stale)
+    row = finding_row(finding, series.family, cut, data_through, has_ended=bool(states), is_stale="stale" in states)
     row |= rule_columns(mined.subjects[spec.target], finding.lead, finding.frozen)
     return row | bar_columns(finding.lead, grid.targets[spec.target].protocol, finding.frozen)
 
 
-def finding_row(finding: Graded, family: str, cut: int, data_through: int, *, is_stale: bool) -> Row:
+def finding_row(finding: Graded, family: str, cut: int, data_through: int, *, has_ended: bool, is_stale: bool) -> Row:
     lead, frozen = finding.lead, finding.frozen
     tags = list(finding.tags)
     if is_stale:
@@ -70,6 +73,7 @@ def finding_row(finding: Graded, family: str, cut: int, data_through: int, *, is
         "failed_questions": [answer.question for answer in lead.answers if answer.verdict == "fail"],
         "holdout_start": frozen.cut if frozen else to_datetime(cut),
         "holdout_end": frozen.window_end if frozen else None,
+        "has_ended": has_ended,
         "data_through": to_datetime(data_through),
     }
     return row | _holdout_columns(finding.verdict) | _forward_columns(finding)

@@ -8,22 +8,21 @@ import polars as pl
 from miner.inspection.remarks import Remark
 from miner.results import schemas
 from miner.results.tables.mined import Mined
+from miner.results.tables.staleness import Stopped
 from sources.store.catalog import Holding
 
 
-def sources_table(holdings: Mapping[str, Holding], stale: set[str]) -> pl.DataFrame:
+def sources_table(holdings: Mapping[str, Holding], stopped: Stopped) -> pl.DataFrame:
     return schemas.SOURCES.frame(
-        vars(holding) | {"series": name, "state": _state(holding, is_stale=name in stale)}
+        vars(holding) | {"series": name, "state": _fault(holding) or stopped.get(name, "fresh")}
         for name, holding in holdings.items()
     )
 
 
-def _state(holding: Holding, *, is_stale: bool) -> str:
+def _fault(holding: Holding) -> str | None:
     if holding.error:
         return "failed"
-    if not holding.files:
-        return "empty"
-    return "stale" if is_stale else "fresh"
+    return None if holding.files else "empty"
 
 
 def inspection_table(mined: Mined) -> pl.DataFrame:

@@ -22,7 +22,9 @@ def rule_columns(subject: Subject, lead: Lead, frozen: Frozen | None) -> Row:
         if not phrases.ends:
             training = rows.ranking.sample(rows, feature.values(rows, spec.lag, spec.transform)).feature
         rule = Rule.fit(training, rows, lead.figures.direction, subject.method)
-    return vars(rule_in_words(rule, spec, feature, rows, phrases))
+    outcome = subject.target.presentation.units.outcome
+    unit = f"{outcome.words} (0.01 is 1%)" if outcome.is_share else outcome.words
+    return vars(rule_in_words(rule, spec, feature, rows, phrases)) | {"outcome": unit}
 
 
 def with_spans(table: pl.DataFrame, mined: Mined) -> pl.DataFrame:

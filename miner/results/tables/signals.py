@@ -4,12 +4,12 @@ import polars as pl
 
 from grid.timeline import DAY, to_datetime, to_microseconds
 from miner.results import schemas
-from miner.results.tables.findings import IS_EDGE, IS_STALE
+from miner.results.tables.findings import IS_EDGE
 from miner.results.tables.mined import Mined
 
 
 def signals_table(mined: Mined, findings: pl.DataFrame) -> pl.DataFrame:
-    live_edges = set(findings.filter(IS_EDGE & ~IS_STALE)["finding_id"])
+    live_edges = set(findings.filter(IS_EDGE, has_ended=False)["finding_id"])
     as_of = to_microseconds(mined.run.as_of)
     rows = []
     for finding in mined.graded.findings:

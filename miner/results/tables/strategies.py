@@ -47,8 +47,9 @@ def with_strategies(tables: Tables, mined: Mined) -> Tables:
         for row, watched in judged.findings.items():
             if (finding := graded[watched.id]).lead.spec != watched.lead.spec:
                 continue  # it is another set's too
-            is_stale = as_of - book.data_through > book.cadence.stale_after
-            own = finding_row(finding, FAMILY, family.cut, book.data_through, is_stale=is_stale)
+            has_ended = as_of - book.data_through > book.cadence.stale_after
+            is_stale = has_ended and _was_expected_to_go_on(finding, book)
+            own = finding_row(finding, FAMILY, family.cut, book.data_through, has_ended=has_ended, is_stale=is_stale)
             rows["findings"].append(own | _as_given(finding, book))
             if mined.run.options.presentation:
                 blocks, method = _blocks(judged, row, finding), judged.holdout.screened.method
@@ -98,6 +99,14 @@ def _strategies(judged: Judged, graded: Mapping[str, Graded], trials: int) -> It
             "years_to_convince": years * shortfall**2 if shortfall else None,
         }
         yield own
+
+
+def _was_expected_to_go_on(finding: Graded, book: Book) -> bool:
+    """Its record was current when it was frozen, or has grown since. Any other is an old file."""
+    if not (frozen := finding.frozen):
+        return False
+    ended = to_microseconds(frozen.window_end)
+    return book.data_through > ended or to_microseconds(frozen.as_of) - ended <= book.cadence.stale_after
 
 
 def _as_given(finding: Graded, book: Book) -> Row:

@@ -5,9 +5,10 @@ import polars as pl
 
 from miner.results import schemas
 from miner.results.query import IS_TRADABLE
-from miner.results.tables.findings import IS_EDGE, IS_STALE
+from miner.results.tables.findings import IS_EDGE
 from miner.results.tables.mined import Mined, Row
 from miner.results.tables.missing import missing_feeds
+from miner.results.tables.reach import reach_columns
 from miner.search.bars import IS_HYPOTHESIS
 from miner.search.untestable import why_untestable
 from miner.stats import luck
@@ -48,7 +49,7 @@ def run_table(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame, judgeme
         "reads": trials.reads,
         "luck_bar": luck.expected_best(trials.for_luck_bar),
     }
-    row |= _for_the_headline(mined, specs, findings)
+    row |= _for_the_headline(mined, specs, findings) | reach_columns(mined, findings, trials.for_luck_bar)
     for grade in GRADES:
         row[grade] = findings.filter(grade=grade).height
     if len(draws):
@@ -69,10 +70,9 @@ def _for_the_headline(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame)
     return {
         "robust_edges": edges.height,
         "edges": edges.select(pl.coalesce("hypothesis", name)).to_series().to_list(),
-        "ended_edges": edges.filter(IS_STALE).height,
+        "ended_edges": edges.filter("has_ended").height,
         "promising_edges": findings.filter(IS_TRADABLE, grade="promising").height,
         "leaks": findings.filter(is_a_leak).height,
         "tradable_specs": tested.filter(~pl.col("target").is_in(untradable)).height,
         "hypotheses": tested.filter(IS_HYPOTHESIS).height,
-        "t_needed": findings["t_needed"].max(),
     }

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from miner.workspace.trials import count_trials
 from tests.lab import files_in
 
 
@@ -95,7 +96,10 @@ def test_calibrate_reports_error_rates_and_power(lab, miner, monkeypatch):
     code, out, _ = miner("calibrate", lab.path, "--runs", 2, "--edge-runs", 1)
     assert code == 0
     assert all(words in out for words in ("robust finding", "of 2;", "0.12", "four times in five"))
-    assert not lab.home.exists()
+    assert count_trials(lab.workspace.ledger).raw == 0
+
+    assert "`miner calibrate` measured" in lab.run().summary["reach_in_words"]
+    assert "`miner calibrate`" not in lab.protocol(min_dev_t=4).run().summary["reach_in_words"]
 
 
 @pytest.mark.parametrize(

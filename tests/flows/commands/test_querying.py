@@ -53,7 +53,7 @@ def ask(mined, cli):
         ([], ["x", FORMULA]),
         (["other"], [FORMULA]),
         (["--grade", "robust"], ["x"]),
-        (["--grade", "robust", "--grade", "weak", "--tag", "stale", "--target", "y"], ["x", FORMULA]),
+        (["--grade", "robust", "--grade", "weak", "--target", "y"], ["x", FORMULA]),
         (["--family", "leak"], [FORMULA]),
         (["--family", "leak", "--series", "x"], []),
         (["--tag", "untradable"], []),

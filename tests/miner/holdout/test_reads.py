@@ -176,7 +176,7 @@ def test_a_read_waits_while_the_feature_sits_on_one_side(lab):
 def test_a_read_waits_for_a_feature_that_stopped_before_the_holdout(lab):
     finding = lab.with_edge().feature("x", lab.signal[:3760], weekdays(3760)).finding()
     assert (finding["grade"], lab.reads) == ("promising", 0)
-    assert "stale" in finding["tags"]
+    assert finding["has_ended"]
 
 
 def test_a_read_waits_for_a_back_fill(lab, monkeypatch):

@@ -49,6 +49,9 @@ def test_flipping_a_studys_own_returns_kills_its_edge_and_keeps_their_sizes(lab)
     measured = calibrate(worlds, noise_runs=6, edge_runs=5)
     assert measured.false_robust.hits == 0
     assert measured.power[0.02].hits <= 1 < 3 <= measured.power[0.13].hits
+    # An edge e on a signal of persistence 0.95 gives a 5-day rule about 0.9 e √261.
+    assert sorted(measured.by_sharpe) == pytest.approx([0.29, 1.89], rel=0.1)
+    assert min(measured.by_sharpe) < measured.reckoned_reach < max(measured.by_sharpe)
     assert files_in(lab.home) == before
 
 

@@ -37,7 +37,7 @@ def biased(tmp_path_factory):
 
 
 def test_a_planted_bias_is_found_net_of_the_margin(biased):
-    assert (biased.tip["grade"], biased.tip["tags"]) == ("robust", ["stale"])
+    assert (biased.tip["grade"], biased.tip["tags"]) == ("robust", [])
     assert 0 < biased.tip["net_sharpe"] < biased.tip["gross_sharpe"]
     assert {biased.tip["answers"][question] for question in ("costs", "cost_collinearity", "baselines")} == {"pass"}
 

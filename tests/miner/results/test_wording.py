@@ -1,0 +1,113 @@
+"""What a run says of itself: its headline, its reach, and the state of its files."""
+
+from datetime import timedelta
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from miner.checklist.baselines import baselines_in_words
+from miner.grades import _contradiction
+from miner.results.schemas import RUN
+from miner.results.wording import below_the_headline, headline, way_forward
+from miner.workspace.calibrations import Conditions, keep_calibration, standing_calibration
+from miner.workspace.home import Workspace
+from miner.workspace.trials import add_manual_trials
+from tests.lab import DAYS, midnight, weekdays
+
+END = midnight(weekdays(DAYS)[-1]) + timedelta(days=1)
+
+
+def told(**counts):
+    zeros = dict.fromkeys(["robust", "promising", "weak", "failed", "robust_edges", "promising_edges"], 0)
+    run = dict.fromkeys(RUN.columns) | zeros | {"registered": 90, "tested": 90, "tradable_specs": 50} | counts
+    return headline(run), " ".join(below_the_headline(run))
+
+
+def test_findings_that_cannot_be_bet_on_are_not_offered():
+    answer, rest = told(robust=1, promising=10)
+    assert answer == "Nothing to trade: a search of 90 specs found no robust edge."
+    assert rest.startswith("11 findings cannot be traded or bet on") and "could be traded" not in rest
+    assert told(promising=10, promising_edges=3)[1].startswith("3 findings that could be traded are only promising")
+    assert "no target that was tested can be traded" in told(tradable_specs=0)[0]
+
+
+def test_a_leak_is_not_put_down_to_luck():
+    answer, rest = told(weak=1, leaks=1)
+    assert "luck" not in answer and "1 finding looks like a leak" in rest
+
+
+def test_a_second_run_still_names_the_edge_and_an_old_file_is_no_fault(lab):
+    lab.with_edge().run()
+    results = lab.run()
+    assert headline(results.summary) == "1 robust edge survived a search of 4 specs: x → y."
+    assert below_the_headline(results.summary)[0].startswith("There is no signal from it now")
+    assert set(results.table("sources")["state"]) == {"history"}
+    assert results.findings["tags", "has_ended"].row(0) == ([], True)
+
+
+@pytest.mark.parametrize("has_grown", [False, True])
+def test_a_file_that_was_current_or_has_grown_goes_stale(lab, has_grown):
+    lab.with_edge()
+    if has_grown:
+        lab.feature("x", lab.signal[:-5]).ingest()
+        lab.feature("x", lab.signal)
+    else:
+        lab.ingest(now=END)
+    results = lab.run(holdout=False)
+    assert results.table("sources").filter(series="x")["state"].item() == "stale"
+    assert results.findings["tags"].item().to_list() == ["stale"]
+
+
+def test_the_reach_follows_the_length_and_the_bar(lab):
+    lab.with_edge(edge=0)
+    years = DAYS / 261
+    # With few trials the holdout is nearly the only hurdle: a t of 2, and 0.84 more to pass four times in five.
+    by_the_holdout_alone = 2.84 / np.sqrt(years / 4)
+    run = lab.run().summary
+    assert by_the_holdout_alone < run["reach"] < 1.03 * by_the_holdout_alone
+    assert f"Sharpe ratio of {run['reach']:.2g} before costs" in below_the_headline(run)[-1]
+
+    add_manual_trials(lab.workspace, 10**9, "a notebook")
+    run = lab.run().summary
+    by_the_luck_bar_alone = (run["luck_bar"] + 0.84) / np.sqrt(years * 3 / 4)
+    assert by_the_luck_bar_alone < run["reach"] < 1.03 * by_the_luck_bar_alone
+    assert "one hypothesis" in run["reach_in_words"]
+
+
+def test_a_short_study_says_that_it_reaches_nothing(lab):
+    run = lab.with_edge(edge=0, days=1000).run().summary
+    assert run["reach"] is None and "at no size" in run["reach_in_words"]
+
+
+@pytest.mark.parametrize(
+    ("now", "holds"),
+    [(("a", 1050, 120), True), (("b", 1000, 100), False), (("a", 1200, 100), False), (("a", 1000, 900), False)],
+)
+def test_a_calibration_holds_until_the_study_its_length_or_its_bar_changes(tmp_path, now, holds):
+    workspace = Workspace(tmp_path / "home")
+    keep_calibration(workspace, Conditions("lab", "a", 1000, 100), 40, 1.5, 1.4)
+    assert bool(standing_calibration(workspace.ledger, Conditions("lab", *now))) == holds
+
+
+def test_the_way_forward_gives_the_figure_to_reach():
+    luck = {"question": "luck", "fatal": True, "value": 2.0, "threshold": 4.0, "detail": "", "remedy": "more"}
+    (step,) = way_forward({"grade": "weak"}, [luck])
+    assert "a t of 4.00, where it has 2.00 (at this pace, a record 4 times as long)" in step
+    assert (
+        "a p under 0.002, where it has 0.003"
+        in way_forward({"grade": "weak"}, [luck | {"value": 0.003, "threshold": 0.002}])[0]
+    )
+
+
+def test_a_lead_over_holding_is_called_an_alpha():
+    words = baselines_in_words({"holding the target": (0.031, 0), "random timing": (0.99, 0.95)})
+    assert words.startswith("alpha over holding the target is +3.1% a year") and "may still have earned more" in words
+
+
+def test_no_flipped_sign_stands_beside_a_positive_t():
+    finding = SimpleNamespace(
+        lead=SimpleNamespace(standing=SimpleNamespace(rho=0.1), figures=SimpleNamespace(direction=1))
+    )
+    assert _contradiction(finding, SimpleNamespace(rho=-0.02, t=-0.8)) == "the sign flipped (t -0.80)"
+    assert "was +0.100 and is -0.020" in _contradiction(finding, SimpleNamespace(rho=-0.02, t=0.8))
