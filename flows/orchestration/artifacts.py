@@ -14,6 +14,7 @@ from flows.server.environment import SERVES_REPORTS
 from flows.server.reports import REPORT, report_address
 from flows.terminal.printing import cell
 from grid.specs import digest
+from miner.results.query import IS_UNWELL
 from miner.results.runs import Results
 from miner.results.wording import below_the_headline, funnel, headline, placebo_sentence, spec_in_words, spent
 
@@ -109,6 +110,6 @@ def _changes(results: Results, changes: pl.DataFrame) -> str:
 
 
 def _sources(results: Results) -> str:
-    sources = results.table("sources").sort(pl.col("state") == "fresh", maintain_order=True)
+    sources = results.table("sources").sort(~IS_UNWELL, maintain_order=True)
     rows = sources.select("series", "state", pl.col("last").dt.date(), "fetched_at", "error").rows()
     return _table(["series", "state", "last date", "fetched (UTC)", "error"], rows)

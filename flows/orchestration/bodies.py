@@ -20,6 +20,7 @@ from flows.orchestration.workers import require_workers, task_runner
 from flows.server.serve_folder import ServeFolder
 from flows.terminal.printing import some_of
 from flows.terminal.summary import ingested, notes_on
+from miner.results.query import IS_UNWELL
 from miner.results.runs import Results
 from miner.results.wording import below_the_headline, counted, headline, spec_in_words
 from sources.ingest import Arrival
@@ -46,7 +47,7 @@ def mining(job: Job) -> State[Any]:
     create_artifacts(results, untold, occasion)
     if job.server_lasts:
         emit_grade_changes(results, untold, serve_folder)
-    stale = results.table("sources").filter(pl.col("state") != "fresh")["series"].to_list()
+    stale = results.table("sources").filter(IS_UNWELL)["series"].to_list()
     sentences = [occasion.notice, headline(results.summary), _changed(arrivals)]
     return completed(results, sentences, stale, replay=occasion.replay)
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
 from flows.terminal.inspection import show_remarks
 from flows.terminal.judgement import show_judgements
 from flows.terminal.printing import GRADE_STYLES, say, some_of
+from miner.results.query import IS_TRADABLE, IS_UNWELL
 from miner.results.remarks import touching
 from miner.results.runs import Results
 from miner.results.wording import (
@@ -15,6 +17,7 @@ from miner.results.wording import (
     counted,
     funnel,
     headline,
+    history_in_words,
     hypothesis_in_words,
     placebo_sentence,
     spec_in_words,
@@ -24,7 +27,7 @@ from miner.results.wording import (
 from miner.workspace.home import Workspace
 from sources.ingest import Arrival
 
-WEAK_SHOWN = 10
+MOST_SHOWN = 10
 
 
 def show_arrivals(arrivals: Sequence[Arrival]) -> None:
@@ -64,6 +67,8 @@ def show_run(results: Results, workspace: Workspace) -> None:
     if run["amendment"]:
         say(f"Amended, {run['amendment']}")
     steps = [f"{count:,} {step.removesuffix('s') if count == 1 else step}" for step, count in funnel(run)]
+    if no_edge := run["robust"] - run["robust_edges"]:
+        steps[4] += " (no edge)" if no_edge == run["robust"] else f" ({no_edge:,} of them no edge)"
     say(f"{' → '.join(steps[:4])}: {', '.join(steps[4:])}")
     if run["tested"] < run["registered"]:
         say(untested(run))
@@ -83,28 +88,48 @@ def show_run(results: Results, workspace: Workspace) -> None:
 
 
 def _show_data_problems(results: Results) -> None:
-    unwell = results.table("sources").filter(pl.col("state") != "fresh")["series"]
+    sources = results.table("sources")
+    unwell = sources.filter(IS_UNWELL)["series"]
     if missing := results.summary["missing_series"]:
         say(f"Missing: {some_of(missing)}.", "yellow")
     if stale := [name for name in unwell if name not in missing]:
         say(f"Stale: {some_of(stale)}.", "yellow")
+    if history := history_in_words(sources):
+        say(history)
     dropped = results.specs.group_by("target", maintain_order=True).agg(pl.col("dropped_windows").max())
     if counts := [f"{name} {count:,}" for name, count in dropped.rows() if count]:
         say(f"Windows dropped for a gap or a non-positive price, at the longest horizon: {', '.join(counts)}.")
 
 
 def _show_findings(findings: pl.DataFrame, inspection: pl.DataFrame) -> None:
-    is_always_shown = (pl.col("grade") != "weak") | pl.col("hypothesis").is_not_null()
-    weak = findings.filter(~is_always_shown)
-    for row in pl.concat([findings.filter(is_always_shown), weak.head(WEAK_SHOWN)]).iter_rows(named=True):
-        tags = f"  [{', '.join(row['tags'])}]" if row["tags"] else ""
-        say(f"\n{row['grade']:<10} {row['finding_id']}  {spec_in_words(row)}{tags}", GRADE_STYLES[row["grade"]])
-        # What a weak rule does matters to nobody who is in a hurry, and `miner explain` says it.
-        rule = row["rule"] if row["grade"] != "weak" or row["hypothesis"] else None
-        for sentence in filter(None, (rule, row["reason"], *hypothesis_in_words(row))):
-            say(f"{'':<11}{sentence}")
-        for remark in touching(inspection, row["finding_id"]):
-            if remark["detail"] not in row["reason"]:
-                say(f"{'':<11}Inspection of {remark['series']}: {remark['detail']}.")
-    if weak.height > WEAK_SHOWN:
-        say(f"\n{counted(weak.height - WEAK_SHOWN, 'more weak finding')}: see `miner findings`.")
+    """What can be traded comes first, and is never cut short."""
+    is_weak = (pl.col("grade") == "weak") & pl.col("hypothesis").is_null()
+    for row in findings.filter(~is_weak, IS_TRADABLE).iter_rows(named=True):
+        _show_finding(row, inspection, with_its_rule=True)
+    if (no_edge := findings.filter(~is_weak, ~IS_TRADABLE)).height:
+        say("\nThese cannot be traded or bet on, whatever their grade:", "bold")
+        _show_some(no_edge, inspection, "more finding", with_its_rule=True)
+    # What a weak rule does matters to nobody who is in a hurry, and `miner explain` says it.
+    weak = findings.filter(is_weak).sort(~IS_TRADABLE, maintain_order=True)
+    if weak.height and no_edge.height:
+        say("\nWeak findings:", "bold")
+    _show_some(weak, inspection, "more weak finding", with_its_rule=False)
+
+
+def _show_some(findings: pl.DataFrame, inspection: pl.DataFrame, more: str, *, with_its_rule: bool) -> None:
+    shown = findings.filter((pl.int_range(pl.len()) < MOST_SHOWN) | pl.col("hypothesis").is_not_null())
+    for row in shown.iter_rows(named=True):
+        _show_finding(row, inspection, with_its_rule=with_its_rule)
+    if left := findings.height - shown.height:
+        say(f"\n{counted(left, more)}: see `miner findings`.")
+
+
+def _show_finding(row: dict[str, Any], inspection: pl.DataFrame, *, with_its_rule: bool) -> None:
+    tags = f"  [{', '.join(row['tags'])}]" if row["tags"] else ""
+    style = GRADE_STYLES[row["grade"]] if set(row["tags"]) <= {"stale"} else "dim"
+    say(f"\n{row['grade']:<10} {row['finding_id']}  {spec_in_words(row)}{tags}", style)
+    for sentence in filter(None, (row["rule"] if with_its_rule else None, row["reason"], *hypothesis_in_words(row))):
+        say(f"{'':<11}{sentence}")
+    for remark in touching(inspection, row["finding_id"]):
+        if remark["detail"] not in row["reason"]:
+            say(f"{'':<11}Inspection of {remark['series']}: {remark['detail']}.")

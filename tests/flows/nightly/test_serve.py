@@ -10,11 +10,13 @@ import httpx
 import pytest
 
 from flows.server.serve_folder import ServeFolder
+from grid.study import load_study
+from miner.ingestion import ingest
 from miner.results.runs import Results, runs_of, studies_in
 from miner.workspace.home import Workspace
 from tests.operations.processes import Api, assert_guarded, environment, eventually, is_alive, miner, started
 from tests.operations.receivers import Webhook, add_automation, receiver
-from tests.operations.study import ZONE, half_a_day_away, write_study
+from tests.operations.study import ZONE, evening_of, half_a_day_away, write_study
 
 pytest_plugins = ["tests.operations.fixtures"]
 
@@ -46,9 +48,12 @@ def test_a_manual_run_takes_only_a_served_study(serving):
         serving.api.trigger("mine now", study=str(serving.folder / "old/study.toml"))
 
 
-def test_manual_runs_follow_their_form_and_show_stale_sources(serving):
+def test_manual_runs_follow_their_form_and_show_stale_sources(serving, tmp_path):
     api, workspace = serving.api, Workspace(serving.home)
-    assert api.ended(api.trigger("ingest now", study="old"))["message"] == "Ingested 4 series: 28,000 new values."
+    ingest(
+        load_study(write_study(tmp_path, name="old", night=-1)), workspace, now=evening_of(-1)
+    )  # it was current once
+    assert api.ended(api.trigger("ingest now", study="old"))["message"] == "Ingested 4 series: 4 new values."
     run = api.trigger("mine now", study="old", as_of="20210601", skip_ingest=True, no_holdout=True)
     state = api.ended(run)
     assert (state["type"], state["name"]) == ("COMPLETED", "Stale")
