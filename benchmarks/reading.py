@@ -16,7 +16,8 @@ import numpy as np
 import polars as pl
 
 from sources.tables import read_table
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 START = datetime(2005, 1, 1)
 ISO = "%Y-%m-%d %H:%M:%S"

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from grid.cadences import CadenceName
-from grid.layout import FeatureSeries, Member, Read, TargetDefinition
+from grid.layout import FeatureSeries, Member, Read, TargetDefinition, any_is_revised
 
 if TYPE_CHECKING:
     from grid.series import PriceDefinition
@@ -14,9 +14,22 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BasketDefinition(TargetDefinition):
-    members: Mapping[str, "PriceDefinition"]
+class OfMembers(Member):
+    members: Mapping[str, Member]
     """By their names within the group."""
+
+    @property
+    def parts(self) -> Sequence[Member]:
+        return list(self.members.values())
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(feed for part in self.parts for feed in part.inputs))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasketDefinition(OfMembers, TargetDefinition):
+    members: Mapping[str, "PriceDefinition"]
 
     @classmethod
     def of(cls, name: str, members: Mapping[str, "PriceDefinition"]) -> Self:
@@ -44,40 +57,23 @@ class BasketDefinition(TargetDefinition):
     def at(self, cadence: CadenceName) -> Self:
         return replace(super().at(cadence), members={name: member.at(cadence) for name, member in self.members.items()})
 
-    @property
-    def parts(self) -> Sequence[Member]:
-        return list(self.members.values())
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        return _inputs_of(self.parts)
-
 
 @dataclass(frozen=True, kw_only=True)
-class OwnSeries(FeatureSeries):
+class OwnSeries(OfMembers, FeatureSeries):
     members: Mapping[str, FeatureSeries]
 
     @classmethod
     def of(cls, name: str, members: Mapping[str, FeatureSeries]) -> Self:
         first = next(iter(members.values()))
-        declared = {member.revised for member in members.values()}
         return cls(
             name=name,
             members=members,
             family=first.family,
             transforms=first.transforms,
-            revised=True if True in declared else None if None in declared else False,
+            revised=any_is_revised([member.revised for member in members.values()]),
             made_of=first.made_of,
             timing_is_sure=all(member.timing_is_sure for member in members.values()),
         )
-
-    @property
-    def parts(self) -> Sequence[Member]:
-        return list(self.members.values())
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        return _inputs_of(self.parts)
 
     def input_is_revised(self, feed: str) -> bool | None:
         return next(member for member in self.members.values() if feed in member.inputs).input_is_revised(feed)
@@ -100,10 +96,6 @@ def _stacked(each: Mapping[str, "Timeline"], transforms: int) -> "Timeline":
     stacked = Timeline.stacked(each, "member", transforms)
     has_levels = sum(map(len, levels)) == len(stacked.known_at)
     return replace(stacked, levels=np.concatenate(levels)) if has_levels else stacked
-
-
-def _inputs_of(parts: Sequence[Member]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(feed for part in parts for feed in part.inputs))
 
 
 def own_series(features: Sequence[FeatureSeries]) -> list[OwnSeries]:

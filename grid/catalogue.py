@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from grid.formulas.formula import Formula, shared_parts
 from grid.formulas.nodes import Named, Node, TooLargeError, substituted
 from grid.formulas.parser import FormulaError, Parsed, parse
-from grid.layout import Membership
+from grid.layout import Membership, any_is_revised
 from grid.series_table import Series
 from sources.errors import InputError
 from sources.fetching import Feed
@@ -204,12 +204,11 @@ def _worked_out(
     node = substituted(written, lambda other: named[other].node)
     inputs = [catalogue.series[feed] for feed in node.names]
     declared = {single.name: single.revised for single in inputs}
-    revised = None if None in declared.values() else False
     return Single(
         name=name,
         table=table,
         feed=name,
-        revised=any(declared.values()) or revised,
+        revised=any_is_revised(declared.values()),
         timing_is_sure=all(single.timing_is_sure for single in inputs),
         first_seen=all(single.first_seen or single.timing_is_sure for single in inputs),
         formula=Formula(name, node, declared),

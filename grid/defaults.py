@@ -10,7 +10,7 @@ from sources.own.calendar import Calendar
 from sources.own.file import FileSource
 from sources.public.adapter import Adapter
 from sources.registry import source_named
-from sources.tables.series import SeriesKeys
+from sources.tables.keys import SeriesKeys
 
 Keys = Mapping[str, Any]
 

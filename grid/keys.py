@@ -7,18 +7,13 @@ from pydantic import AfterValidator, Field
 from grid.cadences import DEFAULTS
 from grid.transforms.recipes import Transform
 from sources.model import Model
-from sources.release import Clock, Dated, PeriodName, Timing
+from sources.release import Clock, ClockText, Dated, PeriodName, Timing
 
 
 def _no_repeats(items: tuple[Any, ...]) -> tuple[Any, ...]:
     if len(set(items)) < len(items):
         raise ValueError(f"{next(item for item in items if items.count(item) > 1)!r} is listed twice")
     return items
-
-
-def _valid_clock(text: str) -> str:
-    Clock.parse(text)
-    return text
 
 
 Distinct = AfterValidator(_no_repeats)
@@ -38,7 +33,7 @@ class Axes(Model):
 class Timed(Model):
     """The keys that say when values come out."""
 
-    clock: Annotated[str, AfterValidator(_valid_clock)] | None = None
+    clock: ClockText | None = None
     delay_days: Annotated[int, Field(ge=0, le=3650, strict=True)] | None = None
     first_seen: bool = False
     period: PeriodName | None = None

@@ -203,6 +203,13 @@ class LaidOut(typing.Protocol):
         """As JSON, for the ledger."""
 
 
+def any_is_revised(declared: Collection[bool | None]) -> bool | None:
+    """What holds of a whole, from what is declared of its parts. None if it rests on one of which nothing is said."""
+    if any(declared):
+        return True
+    return None if None in declared else False
+
+
 def specs_between(feature: FeatureSeries, target: TargetDefinition) -> int:
     return len(feature.transforms) * len(target.horizons) * len(target.lags)
 

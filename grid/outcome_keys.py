@@ -7,14 +7,14 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from sources.model import Model
+from sources.units import ReturnUnit
 
 Kind = Literal["price", "yield", "return", "difference", "volatility"]
-Unit = Literal["percent", "fraction"]
 
 
 class OutcomeKeys(Model):
     kind: Kind = "price"
-    unit: Unit | None = None
+    unit: ReturnUnit | None = None
     start: date | None = None
     end: date | None = None
     holdout_from: date | None = None

@@ -109,10 +109,10 @@ class Registration:
             *_changes("target", earlier.targets, self.targets),
         ]
         directions = {direction for direction, _ in changes}
-        overall: Direction = (
-            "looser" if "looser" in directions else "stricter" if "stricter" in directions else "neutral"
-        )
-        return overall, list(dict.fromkeys(words for _, words in changes))
+        in_words = list(dict.fromkeys(words for _, words in changes))
+        if "looser" in directions:
+            return "looser", in_words
+        return "stricter" if "stricter" in directions else "neutral", in_words
 
 
 def _history(grid: Grid, member: Member) -> dict[str, Any]:

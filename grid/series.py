@@ -10,13 +10,14 @@ from grid.baskets import BasketDefinition, own_series
 from grid.catalogue import Catalogue, Single
 from grid.keys import Axes, Name
 from grid.layout import FeatureSeries, Layout, Member, Membership, OfOneFeed, Read, TargetDefinition, member_pairs
-from grid.outcome_keys import OutcomeKeys, Unit
+from grid.outcome_keys import OutcomeKeys
 from grid.protocol import Protocol
 from grid.retiming import is_struck_later, struck_first
 from grid.strictness import Setting, Stricter
 from grid.transforms.recipes import Transform
 from sources.model import Model, suggestion
 from sources.release import Timing
+from sources.units import ReturnUnit
 
 if TYPE_CHECKING:
     import polars as pl
@@ -128,7 +129,7 @@ class PriceDefinition(OfOneFeed, TargetDefinition):
 
     stated_cost: float | None
     """In basis points; for a difference, in its own units."""
-    unit: Unit | None = None
+    unit: ReturnUnit | None = None
     timing: Timing
     adjusted: bool = False
     """The study vouches that its prices allow for dividends, splits and rolls."""

@@ -14,6 +14,7 @@ from sources.release import Timing
 from sources.source import StudyPath
 from sources.tables.keys import FileKeys
 from sources.tables.records import RecordKeys
+from sources.units import ReturnUnit
 
 if TYPE_CHECKING:
     from grid.layout import TargetDefinition
@@ -23,7 +24,7 @@ FAMILY_ERROR = 0.05
 KINDS = ("price", "return")
 """Of the targets that positions may be held in."""
 
-Unit = Literal["percent", "fraction", "equity"]
+RecordUnit = Literal[ReturnUnit, "equity"]
 
 
 class Strategies(RecordKeys, FileKeys):
@@ -32,7 +33,7 @@ class Strategies(RecordKeys, FileKeys):
     """The name under which `miner.counted` logged them."""
     frame: Any = Field(default=None, exclude=True, repr=False)
 
-    unit: Unit | None = None
+    unit: RecordUnit | None = None
     net: bool = False
     untradable: bool = False
     benchmark: Name | None = None

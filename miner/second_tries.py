@@ -13,7 +13,7 @@ from miner.run import Run
 from miner.vocabulary import TOLERATED_CHANGES
 from miner.workspace.entries import FIRST_TESTED
 from sources.store.catalog import Holding
-from sources.store.vintages import KEY, Store
+from sources.store.vintages import IS_LIVE, KEY, Store
 
 
 def count_second_tries(run: Run, present: Registration) -> None:
@@ -67,7 +67,7 @@ def _was_stamped_later(store: Store, holding: Holding, since: datetime) -> bool:
         return False
     history = store.history(holding, next(iter(holding.files)))
     version = [*KEY, "value"]
-    now = history.filter(pl.col("withdrawn_at").is_null()).group_by(version).agg(now=pl.col("known_at").min())
+    now = history.filter(IS_LIVE).group_by(version).agg(now=pl.col("known_at").min())
     withdrawn = history.filter(pl.col("withdrawn_at") > since, ~pl.col("late"))
     then = withdrawn.group_by(*version, "withdrawn_at").agg(pl.col("known_at").min())
     moved = then.join(now, on=version).filter(pl.col("now") < pl.col("known_at"))

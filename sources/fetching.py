@@ -15,7 +15,7 @@ import polars as pl
 from sources.errors import SourceError
 from sources.progress import Progress, counted_off
 from sources.release import Timing
-from sources.source import Batch, Request, Shared, Source
+from sources.source import Batch, Request, Shared, Source, no_network
 from sources.store.catalog import Holding
 from sources.store.vintages import KEY, Store, latest
 from sources.waiting import WAIT_SECONDS, as_they_finish
@@ -112,7 +112,7 @@ class Fetcher:
             self._fetch_into(fetched[feed.name], feed, resumable.get(feed.name), http)
 
         for feed in counted_off([feed for feed in feeds if not feed.source.host], self._progress, "Read {} series"):
-            fetch(feed, _no_network)
+            fetch(feed, no_network)
         if not (remote := [feed for feed in feeds if feed.source.host]):
             return fetched
 
@@ -174,7 +174,3 @@ def _follow(jobs: Mapping[Future[None], Feed], fetched: Mapping[str, Fetched], p
             if news and news != told:
                 tell(news)
             told, told_at = news, time.monotonic()
-
-
-def _no_network() -> "Http":
-    raise TypeError("a source that makes requests must name its host")

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from datetime import time
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import polars as pl
+from pydantic import AfterValidator
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,21 @@ class Clock:
     def __str__(self) -> str:
         return f"{self.time} {self.zone}"
 
+
+def _checked_clock(text: str) -> str:
+    Clock.parse(text)
+    return text
+
+
+def _checked_zone(zone: str) -> str:
+    try:
+        return ZoneInfo(zone).key
+    except (ValueError, OSError, ZoneInfoNotFoundError):
+        raise ValueError(f"{zone!r} is no time zone; write one such as 'UTC' or 'America/New_York'") from None
+
+
+ClockText = Annotated[str, AfterValidator(_checked_clock)]
+Zone = Annotated[str, AfterValidator(_checked_zone)]
 
 START_OF_DAY = Clock(time(0), "UTC")
 END_OF_DAY = Clock(time(23, 59, 59), "UTC")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
 import polars as pl
 from pydantic import AfterValidator, ValidationInfo
@@ -51,6 +51,12 @@ class Batch:
     is_daily: bool = False
     """Its table shows it to be daily, however many of its days are empty."""
 
+    @property
+    def key(self) -> list[pl.Expr]:
+        """The `entity` and `observed_at` of its rows, as the store has them."""
+        entity = pl.col("entity").cast(pl.String) if "entity" in self.rows else pl.lit("")
+        return [entity.alias("entity"), pl.col("observed_at").cast(UTC_TIME)]
+
 
 Made = TypeVar("Made")
 
@@ -75,6 +81,10 @@ class Shared:
         return cast(Made, self._last[key])
 
 
+def no_network() -> "Http":
+    raise TypeError("a source that makes requests must name its host")
+
+
 @dataclass(frozen=True)
 class Request:
     """What a source may know when it fetches."""
@@ -87,6 +97,12 @@ class Request:
     zone: str = "UTC"
     """The time zone of the series' clock, for times that name none."""
     shared: Shared = field(default_factory=Shared)
+
+    @classmethod
+    def first(cls, now: datetime, http: Callable[[], "Http"] = no_network) -> Self:
+        """As if nothing were stored."""
+        nothing = pl.DataFrame(schema={"entity": pl.String, "observed_at": UTC_TIME, "value": pl.Float64})
+        return cls(now, lambda _: nothing, http)
 
 
 class Source(Model):

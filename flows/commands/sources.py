@@ -46,9 +46,9 @@ def check(names: Names = None) -> None:
 
     known = checkable_sources()
     width, results = max(map(len, known)), Counter[str]()
-    for verdict in check_sources(_chosen(names, known), datetime.now(UTC)):
-        say(f"{verdict.source:<{width}}  {verdict.result:<7}  {verdict.detail}", STYLES[verdict.result])
-        results[verdict.result] += 1
+    for checked in check_sources(_chosen(names, known), datetime.now(UTC)):
+        say(f"{checked.source:<{width}}  {checked.result:<7}  {checked.detail}", STYLES[checked.result])
+        results[checked.result] += 1
     say(f"\n{results['ok']} answered as expected, {results['failed']} did not, {results['skipped']} skipped.")
     if results["failed"]:
         raise typer.Exit(1)

@@ -4,10 +4,9 @@ Whether a day is expected rests on dates at least 13 weeks before it. So a closu
 nobody could have counted on, moves no count of days that leads up to it.
 """
 
-from datetime import date, timedelta
-
 import numpy as np
 import polars as pl
+from dateutil.easter import easter
 from numpy.typing import NDArray
 
 WEEKS_BACK = 13
@@ -43,16 +42,6 @@ def _from_easter(days: pl.Series) -> pl.Series:
     years = days.dt.year()
     sundays = years.replace_strict({year: easter(year) for year in years.unique()}, return_dtype=pl.Date)
     return (days - sundays).dt.total_days()
-
-
-def easter(year: int) -> date:
-    """In the Gregorian calendar: the first Sunday after the paschal full moon."""
-    golden, century = year % 19, year // 100
-    epact = (19 * golden + century - century // 4 - (8 * century + 13) // 25 + 15) % 30
-    if epact == 29 or (epact == 28 and golden > 10):
-        epact -= 1
-    full_moon = date(year, 3, 21) + timedelta(epact)
-    return full_moon + timedelta(7 - full_moon.isoweekday() % 7)
 
 
 def _was_shut_each_time(*occasion: pl.Expr, times: int = MOVABLE_TIMES) -> pl.Expr:

@@ -10,11 +10,9 @@ import polars as pl
 
 from sources.errors import InputError
 from sources.model import Model
-from sources.source import UTC_TIME, Batch, Request, Source
+from sources.source import Batch, Request, Source
 from sources.tables import Table
 from sources.tables.table import listed
-
-_NOTHING_STORED = pl.DataFrame(schema={"entity": pl.String, "observed_at": UTC_TIME, "value": pl.Float64})
 
 
 @dataclass
@@ -51,16 +49,12 @@ class File:
         keys = {key: value for key, value in entry.keys.items() if key in kind.allowed_keys()}
         source = kind.model_validate(keys | {"path": self.path.absolute()})
         try:
-            batches: list[Batch] = list(source.fetch(Request(datetime.now(UTC), lambda _: _NOTHING_STORED, _offline)))
+            batches: list[Batch] = list(source.fetch(Request.first(datetime.now(UTC))))
         except InputError as error:
             entry.questions.append(str(error))
             return None
         entry.remarks += [note for batch in batches for note in batch.notes]
         return next((batch.rows for batch in batches if batch.rows.height), None)
-
-
-def _offline() -> Any:
-    raise TypeError("a draft reads files only")
 
 
 def span_of(rows: pl.DataFrame) -> str:

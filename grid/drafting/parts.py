@@ -6,7 +6,7 @@ from typing import Self
 from sources.panels.long_table import USUAL_HEADERS
 from sources.tables import Table
 from sources.tables.clashes import holds_times_of_day, separating_columns
-from sources.tables.series import SeriesKeys
+from sources.tables.keys import SeriesKeys
 from sources.tables.series_columns import entity_columns, value_columns, with_date_column
 from sources.tables.series_rows import distinct_names
 from sources.tables.side_by_side import blocks
@@ -29,7 +29,7 @@ class Parts:
     def of(cls, table: Table, keys: SeriesKeys) -> Self:
         if side_by_side := list(blocks(table)):
             return cls(table, side_by_side, value_columns(table, side_by_side))
-        known_at = table.column(keys.known_at) if keys.known_at else table.find("known_at")
+        known_at = table.known_at_column(keys.known_at)
         stamps = [known_at] if known_at else []
         dated, date_column, parts = with_date_column(
             table, keys.date_column, besides=stamps, time_column=keys.time_column

@@ -12,7 +12,8 @@ from grid.drafting.text import slug
 from sources.errors import InputError
 from sources.panels.long_table import USUAL_HEADERS
 from sources.tables import AmbiguityError, Table
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 from sources.tables.table import folded, listed
 from sources.tables.vintages import vintage_days
 

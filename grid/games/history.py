@@ -11,6 +11,7 @@ from grid.layout import Read
 from sources.games.records import BEFORE_PLAY, CALLED_OFF, ODDS, QUOTED, RESULTS, as_key, key_parts
 from sources.games.source import GameSource
 from sources.source import UTC_TIME
+from sources.store.vintages import is_last_of
 
 SECOND = 1_000_000
 DAY = 86_400_000_000
@@ -63,9 +64,7 @@ class League:
         record = ["entity", pl.when(_IS_QUOTE).then("known_at")]
         news = news.sort("entity", "known_at", maintain_order=True)
         news = news.with_columns(pl.col(fields).forward_fill().over(record))
-        news = news.filter(
-            pl.any_horizontal(pl.col("entity", "known_at").ne_missing(pl.col("entity", "known_at").shift(-1)))
-        )
+        news = news.filter(is_last_of("entity", "known_at"))
         news = news.with_columns(key_parts(pl.col("entity")), pl.col("known_at").dt.epoch("us"), quoted=_IS_QUOTE)
         news = news.with_columns(self.present_name(pl.col("home")), self.present_name(pl.col("away")))
         return news.with_columns(

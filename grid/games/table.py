@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, SerializeAsAny, ValidationInfo, model_validator
 
-from grid.games.features import BOOKMAKER_MARGIN, IDEAS, PAST_SCORES, TARGETS, BuiltIn, OwnFeature
+from grid.games.features import BOOKMAKER_MARGIN, IDEAS, PAST_SCORES, TARGETS, BuiltIn, Idea, OwnFeature
 from grid.games.history import League
 from grid.keys import Axes, Distinct, Lags, Name, Timed, TransformName
 from grid.layout import FeatureSeries, Layout, OfOneFeed, TargetDefinition
@@ -88,10 +88,10 @@ class Games(Model):
     @model_validator(mode="after")
     def _asks_for_what_there_is(self) -> Self:
         for what, asked, offered in (("target", self.targets, self._targets), ("feature", self.built_in, self._ideas)):
-            for name in set(asked or ()) - set(offered):
-                raise ValueError(f"this source gives no {what} {name!r}; {suggestion(name, offered)}")
-        for name in self.features.keys() & IDEAS.keys():
-            raise ValueError(f"a built-in feature is called {name!r}; give yours another name")
+            if unknown := [name for name in asked or () if name not in offered]:
+                raise ValueError(f"this source gives no {what} {unknown[0]!r}; {suggestion(unknown[0], offered)}")
+        if taken := self.features.keys() & IDEAS.keys():
+            raise ValueError(f"a built-in feature is called {min(taken)!r}; give yours another name")
         for name, entry in self.features.items():
             if self.source.listing == "winner_first" and not entry.source.team:
                 raise ValueError(f"feature {name!r} is keyed by game, and so by who won it; key it by `team`")
@@ -165,7 +165,7 @@ class Games(Model):
     def _built_in(self, league: League, key: str) -> BuiltIn:
         return BuiltIn(
             name=f"{league.feed}.{key}",
-            family="form" if PAST_SCORES in IDEAS[key].made_of else "market" if IDEAS[key].needs else "schedule",
+            family=_family_of(IDEAS[key]),
             feed=league.feed,
             key=key,
             transforms={transform: transform for transform in IDEAS[key].transforms},
@@ -173,6 +173,12 @@ class Games(Model):
             made_of=IDEAS[key].made_of,
             league=league,
         )
+
+
+def _family_of(idea: Idea) -> str:
+    if PAST_SCORES in idea.made_of:
+        return "form"
+    return "market" if idea.needs else "schedule"
 
 
 def _suited(built_in: list[BuiltIn], target: GameDefinition) -> list[BuiltIn]:

@@ -17,6 +17,7 @@ from grid.layout import Read
 from grid.panels.pace import MONTHLY, bars_in_days
 from grid.panels.repeats import repeated_bars
 from grid.timeline import DAY, Floats, Times
+from sources.store.vintages import KEY, is_first_of
 
 Indices = NDArray[np.int64]
 Listings = NDArray[np.int32]
@@ -181,10 +182,7 @@ def bar_ends(starts: Times, per_day: float) -> Times:
 
 
 def _calendar(closes: pl.DataFrame, per_day: float) -> Times:
-    is_first_version = pl.any_horizontal(
-        pl.col("entity", "observed_at").ne_missing(pl.col("entity", "observed_at").shift())
-    )
-    times = closes.select(pl.col("observed_at").to_physical().filter(is_first_version)).to_series()
+    times = closes.select(pl.col("observed_at").to_physical().filter(is_first_of(*KEY))).to_series()
     fullest = pl.col("count").rolling_max(bars_in_days(THIN_DAYS, per_day) + 1, min_samples=1)
     counts = times.value_counts().sort("observed_at")
     return counts.filter(pl.col("count") >= THIN_SHARE * fullest)["observed_at"].to_numpy(writable=True)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sources.store.vintages import KEY
+from sources.store.vintages import KEY, is_first_of
 
 SHUT_SHARE, SHUT_LEAST_NAMES = 0.75, 3
 """Where more than this share of the names repeat their close, the market was shut."""
@@ -10,7 +10,7 @@ DEAD_AFTER_DAYS, DEAD_AFTER_BARS = 10, 3
 """A close that has not moved for so long is no longer a traded price, whatever volume stands beside it."""
 
 _SAME_NAME = pl.col("entity") == pl.col("entity").shift()
-_IS_FIRST_VERSION = pl.any_horizontal(pl.col(KEY).ne_missing(pl.col(KEY).shift()))
+_IS_FIRST_VERSION = is_first_of(*KEY)
 _REPEATS = (_SAME_NAME & (pl.col("value") == pl.col("value").shift())).fill_null(False)
 
 

@@ -33,7 +33,8 @@ class OwnArithmetic:
         extras: dict[str, Any] = {"n": n} if "n" in self.takes else {}
         if "dates" in self.takes:
             extras["dates"] = np.round(days * MICROSECONDS_A_DAY).astype("datetime64[us]")
-        given = f"{self.called}, given {len(values):,} values{f' and n = {n}' * ('n' in extras)},"
+        window = f" and n = {n}" if "n" in extras else ""
+        given = f"{self.called}, given {len(values):,} values{window},"
         with blamed_on(given, file_of(self.function)), np.errstate(all="ignore"):
             result = np.array(self.function(values.copy(), **extras), np.float64)
         if result.shape != values.shape:
@@ -112,15 +113,14 @@ def _require_no_peeking(arithmetic: OwnArithmetic) -> None:
                     part = arithmetic(values[:cut], days[:cut], n, 0)
                 if part is not None:
                     compared += _require_same(whole, part, arithmetic.called)
-    if not compared:
-        raise (
-            errors[0]
-            if errors
-            else InputError(
-                f"{arithmetic.called} gave no number on test series of up to {PROBE_LENGTH:,} values, so it cannot be "
-                "tested for peeking ahead"
-            )
-        )
+    if compared:
+        return
+    if errors:
+        raise errors[0]
+    raise InputError(
+        f"{arithmetic.called} gave no number on test series of up to {PROBE_LENGTH:,} values, so it cannot be tested "
+        "for peeking ahead"
+    )
 
 
 def _require_same(whole: Floats, part: Floats, called: str) -> int:

@@ -11,7 +11,7 @@ from grid.timeline import DAY, microseconds
 from miner.run import Run
 from miner.vocabulary import TOLERATED_CHANGES
 from sources.store.catalog import Holding
-from sources.store.vintages import KEY
+from sources.store.vintages import KEY, is_first_of
 
 STRETCH = 2 * 365 * DAY
 """Vintages are looked for in stretches of about this length. A series that is revised at all is revised in each."""
@@ -54,7 +54,7 @@ def is_sighted(grid: Grid, feed: str) -> bool:
 def vintage_coverage(vintages: pl.DataFrame, tested_from: int) -> float:
     """Revisions count by when they came out: one late snapshot that revises every date covers only its own time."""
     known_at = microseconds(vintages["known_at"])
-    is_revision = vintages.select(pl.all_horizontal(pl.col(KEY).eq_missing(pl.col(KEY).shift()))).to_series().to_numpy()
+    is_revision = vintages.select(~is_first_of(*KEY)).to_series().to_numpy()
     last = int(known_at[~is_revision].max(initial=tested_from))
     if last <= tested_from:
         return 0.0

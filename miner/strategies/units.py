@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from grid.strategies import Unit
+from grid.strategies import RecordUnit
 from miner.stats.arrays import Floats
 from sources.errors import InputError
 from sources.tables.records import Columns
+from sources.units import WHOLE
 
 CALMEST, WILDEST = 0.005, 3.0
 """The yearly volatility of the middle column. Outside these, the unit is wrong by a factor of a hundred."""
@@ -19,7 +20,7 @@ CURVE_STEP = 0.1
 """An equity curve mostly moves by less than this share of itself. Returns, even smoothed ones, jump about more."""
 
 
-def are_curves(columns: Columns, unit: Unit, judged: list[int]) -> bool:
+def are_curves(columns: Columns, unit: RecordUnit, judged: list[int]) -> bool:
     if unit == "equity":
         return True
     curves = [row for row in judged if _is_a_curve(columns.values[row])]
@@ -61,8 +62,8 @@ def returns_of_curve(columns: Columns, row: int) -> Floats:
     return returns
 
 
-def returns_in(columns: Columns, row: int, unit: Unit) -> Floats:
-    returns = columns.values[row] / (100 if unit == "percent" else 1)
+def returns_in(columns: Columns, row: int, unit: RecordUnit) -> Floats:
+    returns = columns.values[row] / WHOLE[unit]
     impossible = np.flatnonzero((returns <= RUIN) | (returns > LARGEST_RETURN))
     is_absurd = (np.abs(returns[impossible]) > LARGEST_RETURN).any()
     if is_absurd or len(impossible) > max(RUINS * np.count_nonzero(~np.isnan(returns)), 1):
@@ -76,7 +77,7 @@ def returns_in(columns: Columns, row: int, unit: Unit) -> Floats:
     return returns
 
 
-def require_believable_size(called: str, deviations: list[float], per_year: float, unit: Unit) -> None:
+def require_believable_size(called: str, deviations: list[float], per_year: float, unit: RecordUnit) -> None:
     if not (moving := [each for each in deviations if each > 0]):
         return
     volatility = float(np.median(moving)) * per_year**0.5

@@ -8,8 +8,8 @@ import polars as pl
 from pydantic import model_validator
 
 from sources.errors import InputError
-from sources.games.file import Zone
 from sources.games.records import as_key, names_in
+from sources.release import Zone
 from sources.source import Batch, Request, Source
 from sources.sparse import refuse_if_sparse
 from sources.tables import DateOrder, DecimalMark, Table, digest_files
@@ -59,7 +59,7 @@ class FeatureFile(Source, FileKeys):
         if not values.count():
             raise InputError(f"{table.name} has no value in column {self.column!r}; check the name")
         table = table.filter(values.is_not_null())
-        known_at = self.known_at or table.find("known_at")
+        known_at = table.known_at_column(self.known_at)
         rows = values.drop_nulls().to_frame("value").with_row_index("row")
         if known_at:
             rows = rows.with_columns(stamp=self._times(table, known_at, zone, known=True))

@@ -5,16 +5,14 @@ from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 import polars as pl
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from sources.games import columns, records, refusals, sides, soundness
 from sources.games.source import GameSource, require_results
-from sources.release import Clock
+from sources.release import Zone
 from sources.source import Batch, Request
 from sources.tables import DateOrder, DecimalMark, Table, digest_files
 from sources.tables.keys import FileKeys
-
-Zone = Annotated[str, AfterValidator(lambda zone: Clock.parse(f"12:00 {zone}").zone)]
 
 
 class GameFile(FileKeys, GameSource):

@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from sources.source import Batch
-from sources.store.vintages import KEY
+from sources.store.vintages import IS_LIVE, KEY
 from sources.store.withdrawal import absent_dates
 from sources.tables.cells import plainly_spaced
 
@@ -19,7 +19,7 @@ def misread_dates(history: pl.DataFrame, batches: Sequence[Batch], reread_at: da
     `reread_at` is the time of this ingest, if the file is unchanged.
     """
     absent = absent_dates(history, batches, thorough=False)
-    live = history.filter(pl.col("withdrawn_at").is_null())
+    live = history.filter(IS_LIVE)
     if absent.height:
         plain = absent.with_columns(written="entity", entity=_as_read_now(absent["entity"]))
         respelt = plain.filter(pl.col("entity") != pl.col("written")).join(live, on=KEY, how="semi")

@@ -6,7 +6,7 @@ from sources.store.catalog import Holding
 from sources.store.identity import Outline
 from sources.store.kin.holdings import Shape, shape_of, stored_shape
 from sources.store.parquet import to_bytes
-from sources.store.vintages import VINTAGES, Store, file_name, latest
+from sources.store.vintages import IS_LIVE, VINTAGES, Store, file_name, latest
 
 ROWS_CHECKED_AT_ONCE = 1_000_000
 
@@ -44,7 +44,7 @@ class Staging:
         """Every version that is not withdrawn."""
         content = self.contents.get(holding.files.get(name, ""))
         history = pl.read_parquet(content) if content else self.store.history(holding, name)
-        return history.filter(pl.col("withdrawn_at").is_null())
+        return history.filter(IS_LIVE)
 
     def newest_of(self, holding: Holding, name: str) -> pl.DataFrame:
         return latest(self.live(holding, name))

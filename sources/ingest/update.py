@@ -15,7 +15,7 @@ from sources.store import recovery
 from sources.store.catalog import Holding
 from sources.store.identity import Outline
 from sources.store.versions import Occasion, in_store_order, merge, with_known_at
-from sources.store.vintages import latest
+from sources.store.vintages import IS_LIVE, latest
 from sources.store.withdrawal import absent_dates, dates_in_words, withdrawn
 
 
@@ -68,7 +68,7 @@ class Update:
             if gone.height and is_main_field:
                 fate = "withdrawn" if occasion.restate else f"still stored; `--restate {feed.name}` withdraws them"
                 arrival.notes.append(f"dates that its source no longer has ({dates_in_words(gone)}) are {fate}")
-        live = history.filter(pl.col("withdrawn_at").is_null())
+        live = history.filter(IS_LIVE)
         newest = latest(live)
         stamped = all("stamp" in batch.rows for batch in batches) and live["stamp"].count() > 0
         check_calendar(feed, newest, is_dated=stamped or any(batch.is_daily for batch in batches))

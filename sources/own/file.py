@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 
 from sources.source import Batch, Request, Source
 from sources.tables import digest_files
-from sources.tables.keys import FileKeys
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import FileKeys, SeriesKeys
+from sources.tables.series import series_batch
 
 
 class FileSource(Source, FileKeys, SeriesKeys):

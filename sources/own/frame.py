@@ -9,7 +9,8 @@ from pydantic import ConfigDict, Field
 
 from sources.errors import InputError
 from sources.source import Batch, Request, Source
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 
 class FrameSource(Source, SeriesKeys):

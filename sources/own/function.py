@@ -14,7 +14,8 @@ from sources.own.frame import as_polars
 from sources.own.plugins import blamed_on
 from sources.registry import add_source
 from sources.source import Batch, Request, Source
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 CUTS = (1 / 3, 2 / 3)

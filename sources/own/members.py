@@ -97,7 +97,7 @@ class Split:
     @cached_property
     def _taken(self) -> list[str]:
         """The columns that hold no values."""
-        known_at = self._source.known_at or self.table.find("known_at")
+        known_at = self.table.known_at_column(self._source.known_at)
         return [self.table.column(column) for column in (known_at, self._by, *self._source.where) if column]
 
     @cached_property

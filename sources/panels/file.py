@@ -10,11 +10,12 @@ from sources.errors import InputError
 from sources.model import suggestion
 from sources.panels.bars import BAR_LENGTHS, Bar, PanelSource, closing_time, field_batches
 from sources.panels.long_table import SAME_NAME, LongTable, LongTableKeys, Role, usual_gap_hours
-from sources.panels.returns import Unit, compounded, growth
+from sources.panels.returns import compounded, growth
 from sources.source import Batch, Request, Source
 from sources.sparse import refuse_if_sparse
 from sources.tables import digest_files
 from sources.tables.table import listed
+from sources.units import ReturnUnit
 
 SUSPECT_JUMP = 5
 """A close this many times the last, or as far below it, is more often a split or a new coin than a return."""
@@ -24,7 +25,7 @@ _JUMPS_SHOWN = 3
 class PanelFile(PanelSource, LongTableKeys):
     negative_prices: Literal["refuse", "quotes"] = "refuse"
     """With "quotes", a minus sign only marks a close that is the middle of bid and ask, as in CRSP's files."""
-    unit: Unit | None = None
+    unit: ReturnUnit | None = None
     """If it is given, the file holds each bar's return in place of a close."""
     needs_volume: bool = Field(default=True, exclude=True)
     """The study's costs or universe go by it."""
@@ -165,7 +166,7 @@ class PanelColumn(Source, LongTableKeys):
         table, values = long.table, long.numbers(self.column).to_frame("value")
         if not values["value"].count():
             raise InputError(f"{table.name} has no value in column {self.column!r}; name another, or save it again")
-        known_at = table.column(self.known_at) if self.known_at else table.find("known_at")
+        known_at = table.known_at_column(self.known_at)
         if known_at:
             stamps = table.moments(known_at, order=self.date_order).known(self.zone.key, intraday=False)
             has_stamp = stamps.is_not_null() | values["value"].is_null()

@@ -1,19 +1,16 @@
 """A panel of returns as the closes that they compound to."""
 
-from typing import Literal
-
 import polars as pl
 
 from sources.panels.long_table import LongTable
+from sources.units import WHOLE, ReturnUnit
 
-Unit = Literal["percent", "fraction"]
-WHOLE = {"percent": 100.0, "fraction": 1.0}
 MISSING_IN_PERCENT = -99.99
 LEFT_OF_A_TOTAL_LOSS = 1e-9
 """A close must stay above 0, or the loss would be taken for a missing bar."""
 
 
-def growth(long: LongTable, unit: Unit) -> pl.Series:
+def growth(long: LongTable, unit: ReturnUnit) -> pl.Series:
     """One plus each row's return."""
     stated = long.numbers(column := long.required("return"))
     is_possible = (stated >= -WHOLE[unit]) & (stated != MISSING_IN_PERCENT)

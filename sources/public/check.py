@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-import polars as pl
-
 from sources.errors import SourceError
 from sources.games.registry import PUBLISHERS
 from sources.games.source import Publisher
 from sources.net.http import Http
 from sources.public.adapter import Adapter
 from sources.registry import source_named, source_names
-from sources.source import UTC_TIME, Request
+from sources.source import Request
 from sources.waiting import wait_for
 
 _RECENT = timedelta(days=25)
@@ -22,7 +20,7 @@ _RECENT = timedelta(days=25)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Checked:
     source: str
     result: Literal["ok", "failed", "skipped"]
     detail: str
@@ -37,10 +35,9 @@ def checkable_sources() -> dict[str, type[Adapter] | type[Publisher]]:
     return public_adapters() | PUBLISHERS
 
 
-def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
+def check_sources(names: Sequence[str], now: datetime) -> Iterator[Checked]:
     adapters, http = checkable_sources(), Http()
-    nothing = pl.DataFrame(schema={"entity": pl.String, "observed_at": UTC_TIME, "value": pl.Float64})
-    request = Request(now, stored=lambda _: nothing, http=lambda: http)
+    request = Request.first(now, lambda: http)
     with ThreadPoolExecutor(len(names)) as pool:
         try:
             jobs = [pool.submit(_check, name, adapters[name], request) for name in names]
@@ -50,13 +47,13 @@ def check_sources(names: Sequence[str], now: datetime) -> Iterator[Verdict]:
             http.close()
 
 
-def _check(name: str, adapter: type[Adapter] | type[Publisher], request: Request) -> Verdict:
+def _check(name: str, adapter: type[Adapter] | type[Publisher], request: Request) -> Checked:
     key = adapter.service.key
     if key and not key.read():
-        return Verdict(name, "skipped", f"optional; {key.variable} is not set")
+        return Checked(name, "skipped", f"optional; {key.variable} is not set")
     source = adapter.model_validate({**adapter.example, "since": (request.now - _RECENT).date()})
     try:
         rows = next(batch.rows for batch in source.fetch(request) if batch.rows.height)
     except SourceError as error:
-        return Verdict(name, "failed", str(error))
-    return Verdict(name, "ok", f"{source.host} sent {rows.height} values, to {rows['observed_at'][-1]:%Y-%m-%d}")
+        return Checked(name, "failed", str(error))
+    return Checked(name, "ok", f"{source.host} sent {rows.height} values, to {rows['observed_at'][-1]:%Y-%m-%d}")

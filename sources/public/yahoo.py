@@ -9,7 +9,7 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import polars as pl
-from pydantic import AfterValidator, AliasPath, BaseModel, Field, model_validator
+from pydantic import AliasPath, BaseModel, Field, model_validator
 
 from sources.errors import SourceError
 from sources.net.reply import Reply
@@ -17,7 +17,7 @@ from sources.net.service import Service
 from sources.public.adapter import DAY, Adapter, UnixSeconds, midnight, stamped, stored_values
 from sources.public.adjusted import ROUNDING, SETTLING, US_CLOSE, as_index
 from sources.public.cboe import US_SYMBOL, CboeEtf
-from sources.release import Clock
+from sources.release import Clock, ClockText
 from sources.source import UTC_TIME, Batch, Request
 
 _SHARES = {"EQUITY", "ETF", "MUTUALFUND"}
@@ -37,11 +37,6 @@ class _Chart(BaseModel):
     closes: list[float | None] = Field(
         [], validation_alias=AliasPath("chart", "result", 0, "indicators", "adjclose", 0, "adjclose")
     )
-
-
-def _is_a_clock(text: str) -> str:
-    Clock.parse(text)
-    return text
 
 
 class Yahoo(Adapter):
@@ -66,7 +61,7 @@ class Yahoo(Adapter):
     example: ClassVar = {"symbol": "SPY"}
 
     symbol: Annotated[str, Field(min_length=1)]
-    closes: Annotated[str, AfterValidator(_is_a_clock)] | None = None
+    closes: ClockText | None = None
     """When the market closes. Needed for anything but a share or fund that is listed in New York."""
     since: date = date(1990, 1, 1)
     fallback: Annotated[Literal["cboe_etf"] | None, Field(exclude=True)] = None

@@ -8,7 +8,7 @@ import polars as pl
 from sources.errors import InputError
 from sources.release import Timing
 from sources.source import UTC_TIME, Batch
-from sources.store.vintages import BASIS, KEY, VINTAGES
+from sources.store.vintages import BASIS, IS_LIVE, KEY, VINTAGES
 
 READJUSTMENT_NOISE = 1e-4
 """Publishers round adjusted prices, so a common factor shows only to about this precision."""
@@ -70,7 +70,7 @@ def merge(history: pl.DataFrame, batch: Batch, timing: Timing, occasion: Occasio
         return Merged(in_store_order(incoming), added=incoming.height)
 
     history = history.with_row_index("row")
-    live = history.filter(pl.col("withdrawn_at").is_null())
+    live = history.filter(IS_LIVE)
     versioned = batch.stamped_by == "publisher"
     restamped = _restamped(live, incoming, occasion, versioned=versioned)
     live = live.filter(~pl.col("row").is_in(restamped["row"].implode()))
@@ -112,8 +112,7 @@ def merge(history: pl.DataFrame, batch: Batch, timing: Timing, occasion: Occasio
 
 def _as_history(batch: Batch, timing: Timing, now: datetime) -> pl.DataFrame:
     rows = batch.rows.select(
-        entity=pl.col("entity").cast(pl.String) if "entity" in batch.rows else pl.lit(""),
-        observed_at=pl.col("observed_at").cast(UTC_TIME),
+        *batch.key,
         value=pl.col("value").cast(pl.Float64),
         stamp=pl.col("stamp").cast(UTC_TIME) if "stamp" in batch.rows else pl.lit(None, UTC_TIME),
         from_publisher=pl.lit(batch.stamped_by == "publisher"),

@@ -47,9 +47,21 @@ VINTAGES = Schema(
 )
 
 
+IS_LIVE = pl.col("withdrawn_at").is_null()
+
+
+def is_first_of(*columns: str) -> pl.Expr:
+    """Of the neighbouring rows that agree in these columns."""
+    return pl.any_horizontal(pl.col(columns).ne_missing(pl.col(columns).shift(1)))
+
+
+def is_last_of(*columns: str) -> pl.Expr:
+    return pl.any_horizontal(pl.col(columns).ne_missing(pl.col(columns).shift(-1)))
+
+
 def latest(vintages: pl.DataFrame) -> pl.DataFrame:
     """The last version of each date, from rows in the store's order."""
-    return vintages.filter(pl.any_horizontal(pl.col(KEY).ne_missing(pl.col(KEY).shift(-1))))
+    return vintages.filter(is_last_of(*KEY))
 
 
 def file_name(content: bytes) -> str:
@@ -104,7 +116,7 @@ class Store:
         columns = [*KEY, "known_at", "value", "basis"]
         filtered_by = ["withdrawn_at", "stored_at"] if stored_by else ["withdrawn_at"]
         rows = self.history(holding, field, columns + filtered_by)
-        wanted = pl.col("withdrawn_at").is_null()
+        wanted = IS_LIVE
         if stored_by:
             stored_by = max(stored_by, holding.rebuilt_at or stored_by)  # how it stood before a repair is gone
             wanted = (wanted | (pl.col("withdrawn_at") > stored_by)) & (pl.col("stored_at") <= stored_by)

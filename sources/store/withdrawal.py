@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from sources.source import UTC_TIME, Batch
-from sources.store.vintages import KEY
+from sources.store.vintages import IS_LIVE, KEY
 
 MOST_STRAY_DATES = 5
 """More dates than this before a file's first are its history, which a file that keeps only recent rows has dropped."""
@@ -18,16 +18,10 @@ def absent_dates(history: pl.DataFrame, batches: Sequence[Batch], *, thorough: b
 
     Unless `thorough`, they are looked for only if there are more rows than the batches have.
     """
-    live = history.filter(pl.col("withdrawn_at").is_null())
+    live = history.filter(IS_LIVE)
     if not thorough and live.height <= sum(batch.rows.height for batch in batches):
         return live.select(KEY).clear()
-    given = pl.concat(
-        batch.rows.select(
-            entity=pl.col("entity").cast(pl.String) if "entity" in batch.rows else pl.lit(""),
-            observed_at=pl.col("observed_at").cast(UTC_TIME),
-        )
-        for batch in batches
-    )
+    given = pl.concat(batch.rows.select(batch.key) for batch in batches)
     absent = live.select(KEY).join(given, on=KEY, how="anti").unique().sort("observed_at", "entity")
     is_earlier = pl.col("observed_at") < given["observed_at"].min()
     if not thorough or absent.filter(is_earlier)["observed_at"].n_unique() > MOST_STRAY_DATES:

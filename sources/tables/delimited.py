@@ -1,4 +1,4 @@
-"""From the bytes of a CSV or TSV file to a grid of text."""
+"""From the bytes of a CSV or TSV file to a raw table of text."""
 
 import csv
 import io
@@ -9,9 +9,9 @@ import polars as pl
 
 from sources.errors import InputError
 from sources.tables.date_forms import looks_like_date
-from sources.tables.grid import Grid
 from sources.tables.limits import MAX_LINE_BYTES, check_limit, check_shape
 from sources.tables.numbers import looks_like_number
+from sources.tables.raw import RawTable
 
 _SEPARATORS = ",;\t|"
 _WESTERN = ("windows-1252", "latin-1")
@@ -19,7 +19,7 @@ _SAMPLE_BYTES = 2**15
 _SAMPLE_LINES = 200
 
 
-def read_delimited(content: bytes, name: str, encoding: str | None = None) -> Grid:
+def read_delimited(content: bytes, name: str, encoding: str | None = None) -> RawTable:
     line_count = _count_lines(content)
     _check_before_decoding(content, line_count, name)
     content, undecoded = (_decoded(content, name, encoding), b"") if encoding else _as_utf8(content, name)
@@ -42,7 +42,7 @@ def read_delimited(content: bytes, name: str, encoding: str | None = None) -> Gr
     lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
     if cells.height < line_count:
         lines = _lines_past_quoted_breaks(cells, lines, separator, name)
-    return Grid(name, cells, lines, separator, undecoded)
+    return RawTable(name, cells, lines, separator, undecoded)
 
 
 def _count_lines(content: bytes) -> int:

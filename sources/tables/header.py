@@ -1,4 +1,4 @@
-"""Which rows of a grid name its columns, and the names that they give."""
+"""Which rows of a raw table name its columns, and the names that they give."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sources.errors import InputError
 from sources.tables.cells import MISSING_MARKS
-from sources.tables.grid import DATE_HEADER, MOST_NOTE_ROWS, Body, Grid, Row
+from sources.tables.raw import DATE_HEADER, MOST_NOTE_ROWS, Body, RawTable, Row
 from sources.tables.table import folded
 
 _ROWS_TO_SHOW_USE = 50
@@ -22,32 +22,32 @@ class Head:
     """The first row of data."""
 
 
-def stated_head(grid: Grid, body: Body, line: int) -> Head:
+def stated_head(raw: RawTable, body: Body, line: int) -> Head:
     """The data begins with the first date below the header."""
-    found = (grid.lines == line).arg_true()
+    found = (raw.lines == line).arg_true()
     if found.is_empty():
-        raise InputError(f"{grid.name} has nothing in {grid.row_word} {line}, which header_row names; count from 1")
+        raise InputError(f"{raw.name} has nothing in {raw.row_word} {line}, which header_row names; count from 1")
     header = found[0]
-    below = range(header + 1, min(grid.cells.height, header + MOST_NOTE_ROWS))
-    start = next((index for index in below if body.has_key(grid.row(index))), header + 1)
+    below = range(header + 1, min(raw.cells.height, header + MOST_NOTE_ROWS))
+    start = next((index for index in below if body.has_key(raw.row(index))), header + 1)
     return Head(header, range(header, start), start)
 
 
-def found_head(grid: Grid, body: Body) -> Head:
+def found_head(raw: RawTable, body: Body) -> Head:
     above: list[Row] = []
-    for index in range(min(grid.cells.height, MOST_NOTE_ROWS)):
-        if body.is_data(row := grid.row(index)):
+    for index in range(min(raw.cells.height, MOST_NOTE_ROWS)):
+        if body.is_data(row := raw.row(index)):
             break
         above.append(row)
     candidates = [index for index, row in enumerate(above) if body.is_label(row)]
-    has_no_data = len(above) == min(grid.cells.height, MOST_NOTE_ROWS)
+    has_no_data = len(above) == min(raw.cells.height, MOST_NOTE_ROWS)
     if not body.is_dated and not body.numeric and (has_no_data or not candidates):
         return Head(0, range(1), 1)
     if not candidates:
         # pandas writes ",0" above a series with no name.
         return Head(0, range(1), 1) if above and not above[0][body.key] else Head(None, range(0), 0)
 
-    header = _best_header(grid, body, above, candidates)
+    header = _best_header(raw, body, above, candidates)
 
     def is_metadata(index: int) -> bool:
         """Such as "Decimals;4". It belongs to the head only between two of its other rows."""
@@ -60,16 +60,16 @@ def found_head(grid: Grid, body: Body) -> Head:
         if index in candidates:
             last = index
     for index in reversed(range(header)):
-        if grid.follows_a_gap(index + 1) or not is_metadata(index):
+        if raw.follows_a_gap(index + 1) or not is_metadata(index):
             break
         if index in candidates:
             first = index
     return Head(header, range(first, last + 1), last + 1)
 
 
-def _best_header(grid: Grid, body: Body, above: list[Row], candidates: list[int]) -> int:
+def _best_header(raw: RawTable, body: Body, above: list[Row], candidates: list[int]) -> int:
     dated = [row for row in above if body.has_key(row)]
-    dated += map(grid.row, range(len(above), min(grid.cells.height, len(above) + _ROWS_TO_SHOW_USE)))
+    dated += map(raw.row, range(len(above), min(raw.cells.height, len(above) + _ROWS_TO_SHOW_USE)))
     used = [column for column, cells in enumerate(zip(*dated, strict=True)) if any(cells) and column != body.key]
 
     def merit(index: int) -> tuple[int, bool, bool, int, int]:
@@ -86,9 +86,9 @@ def _best_header(grid: Grid, body: Body, above: list[Row], candidates: list[int]
     return header
 
 
-def label_rows(grid: Grid, head: Head) -> dict[int, Row]:
+def label_rows(raw: RawTable, head: Head) -> dict[int, Row]:
     """A merged cell is saved in its first column only. Here it stands over each column that it spans."""
-    rows = {index: grid.row(index) for index in head.labels}
+    rows = {index: raw.row(index) for index in head.labels}
     if head.header is None:
         return rows
     fullest = max(rows, key=lambda index: (_count_filled(rows[index]), index == head.header))

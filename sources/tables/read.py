@@ -72,12 +72,12 @@ def _parsed(content: bytes, name: str, reading: Reading) -> Table:
     if content.startswith(_WORKBOOK_SIGNATURES):
         from sources.tables.workbook import read_workbook
 
-        grid = read_workbook(content, name, reading.get("sheet"))
+        raw = read_workbook(content, name, reading.get("sheet"))
     else:
-        grid = read_delimited(content, name, reading.get("encoding"))
+        raw = read_delimited(content, name, reading.get("encoding"))
     if date_format:
-        grid = replace(grid, cells=with_iso_dates(grid.cells, date_format, grid.name, grid.lines))
-    return find_table(grid, reading.get("ragged", "refuse"), reading.get("table"), reading.get("header_row"))
+        raw = replace(raw, cells=with_iso_dates(raw.cells, date_format, raw.name, raw.lines))
+    return find_table(raw, reading.get("ragged", "refuse"), reading.get("table"), reading.get("header_row"))
 
 
 def _read_parquet(content: bytes, name: str) -> Table:

@@ -163,6 +163,10 @@ class Table:
             raise InputError(f"{self.name} has no column {name!r}; {cure}{self.hints.about_encoding(name)}")
         return found
 
+    def known_at_column(self, named: str | None) -> str | None:
+        """The column that says when each value came out: the one that the study names, or one called `known_at`."""
+        return self.column(named) if named else self.find("known_at")
+
     def lacking(self, name: str) -> list[str]:
         column = folded(self.column(name))
         return [origin.name for origin in self.origins if column not in origin.columns]

@@ -1,4 +1,4 @@
-"""From the bytes of an Excel workbook to a grid of text."""
+"""From the bytes of an Excel workbook to a raw table of text."""
 
 import io
 import re
@@ -13,8 +13,8 @@ import polars as pl
 from sources.errors import InputError
 from sources.model import suggestion
 from sources.tables.cells import AmbiguityError
-from sources.tables.grid import Grid, holds_dated_rows
 from sources.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit, check_shape
+from sources.tables.raw import RawTable, holds_dated_rows
 from sources.tables.table import folded, listed
 
 _FRONT_MATTER = re.compile(r"(table of )?contents|notes?|read ?me|about|info|meta ?data|cover")
@@ -25,7 +25,7 @@ _UNPACKED = "bytes when decompressed"
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
-def read_workbook(content: bytes, name: str, sheet: str | None) -> Grid:
+def read_workbook(content: bytes, name: str, sheet: str | None) -> RawTable:
     check_limit(name, len(content), MAX_WORKBOOK_BYTES, "bytes in a workbook")
     try:
         if content.startswith(b"PK"):
@@ -75,25 +75,25 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))
 
 
-def _chosen_sheet(book: fastexcel.ExcelReader, name: str, sheet: str | None) -> Grid:
+def _chosen_sheet(book: fastexcel.ExcelReader, name: str, sheet: str | None) -> RawTable:
     if sheet is not None:
         matches = [title for title in book.sheet_names if folded(title) == folded(sheet)]
         if not matches:
             raise InputError(f"{name} has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
-        return _grid(book, name, sheet if sheet in matches else matches[0])
+        return _raw_table(book, name, sheet if sheet in matches else matches[0])
     titles = [title for title in book.sheet_names if not _FRONT_MATTER.fullmatch(folded(title))] or book.sheet_names
     if len(titles) == 1:
-        return _grid(book, name, titles[0])
-    with_data: list[Grid] = []
+        return _raw_table(book, name, titles[0])
+    with_data: list[RawTable] = []
     for title in titles:
-        if len(with_data) < 2 and holds_dated_rows(grid := _grid(book, name, title)):
-            with_data.append(grid)
+        if len(with_data) < 2 and holds_dated_rows(raw := _raw_table(book, name, title)):
+            with_data.append(raw)
     if len(with_data) != 1:
         raise AmbiguityError(f"{name} has several sheets; set sheet to one of {listed(titles)}")
     return with_data[0]
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, title: str) -> Grid:
+def _raw_table(book: fastexcel.ExcelReader, name: str, title: str) -> RawTable:
     sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
     check_shape(name, sheet.height, sheet.width, MAX_WORKBOOK_CELLS)
     text = sheet.to_polars()
@@ -107,4 +107,4 @@ def _grid(book: fastexcel.ExcelReader, name: str, title: str) -> Grid:
         for column, numbers in zip(text.columns, exact, strict=True)
     ]
     where = name if len(book.sheet_names) == 1 else f"{name}, sheet {title!r}"
-    return Grid(where, text.select(restored), pl.int_range(1, text.height + 1, eager=True), separator=None)
+    return RawTable(where, text.select(restored), pl.int_range(1, text.height + 1, eager=True), separator=None)

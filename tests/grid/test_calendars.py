@@ -6,9 +6,7 @@ import holidays
 import numpy as np
 import polars as pl
 import pytest
-from dateutil import easter as oracle
 
-from grid.calendars.trading_days import easter
 from grid.specs import Grid
 from miner.holdout.market import Market
 from sources.errors import InputError
@@ -104,7 +102,3 @@ def test_a_wrong_key_is_named(tmp_path, keys, message):
     lab.study["series"]["turn"] |= keys
     with pytest.raises(InputError, match=message):
         lab.load()
-
-
-def test_easter_agrees_with_dateutil():
-    assert [year for year in range(1600, 2200) if easter(year) != oracle.easter(year)] == []

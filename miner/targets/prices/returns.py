@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from grid.outcome_keys import Unit
 from miner.stats.arrays import Floats
 from miner.targets.interface import periods_a_year
 from sources.errors import InputError
+from sources.units import WHOLE, ReturnUnit
 
-WHOLE = {"percent": 100.0, "fraction": 1.0}
 MISSING_CODES = (-0.99, -0.999, -0.9999)
 """As returns: -99, -99.9 and -99.99 in percent. Kenneth French's files use the last for no value."""
 FEWEST_TO_JUDGE = 20
@@ -23,7 +22,7 @@ RISKY_SHARE = 0.25
 DEVIATIONS_A_MEDIAN_MOVE = 1.48
 
 
-def compounded(name: str, rows: pl.DataFrame, unit: Unit) -> Floats:
+def compounded(name: str, rows: pl.DataFrame, unit: ReturnUnit) -> Floats:
     """The price at the end of each row's period. A total loss is a price of 0, and the next return starts afresh."""
     returns = rows["value"].to_numpy() / WHOLE[unit]
     _require_possible(name, rows, returns, unit)
@@ -31,7 +30,7 @@ def compounded(name: str, rows: pl.DataFrame, unit: Unit) -> Floats:
     return np.where(is_total_loss, 0, np.cumprod(np.where(is_total_loss, 1, 1 + returns)))
 
 
-def _require_possible(name: str, rows: pl.DataFrame, returns: Floats, unit: Unit) -> None:
+def _require_possible(name: str, rows: pl.DataFrame, returns: Floats, unit: ReturnUnit) -> None:
     stated = f'target {name!r} has unit = "{unit}"'
     if len(returns) >= FEWEST_TO_JUDGE:
         to_a_year = np.sqrt(periods_a_year(rows["observed_at"].dt.epoch("us").to_numpy()))
@@ -62,7 +61,7 @@ def _require_possible(name: str, rows: pl.DataFrame, returns: Floats, unit: Unit
 class StoredReturns:
     """Turns returns as they are stored into steps whose signs a simulation may flip, and back."""
 
-    unit: Unit
+    unit: ReturnUnit
 
     def steps(self, values: Floats) -> Floats:
         growth = 1 + values[1:] / WHOLE[self.unit]

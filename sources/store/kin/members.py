@@ -10,6 +10,7 @@ from sources.games.records import SEPARATOR
 from sources.store.identity import Outline
 from sources.store.kin.pairs import KIN_CORRELATION, KIN_MIN_DATES, are_kin, rank_correlation
 from sources.store.kin.search import likely_kin
+from sources.store.vintages import is_last_of
 
 SHARED = 0.5
 """Kin have this share of the smaller one in common, within the dates that both span."""
@@ -26,7 +27,7 @@ class Members:
 
     def __init__(self, latest: pl.DataFrame) -> None:
         rows = latest.select("entity", "value", day=pl.col("observed_at").dt.epoch("d"))
-        rows = rows.filter(pl.any_horizontal(pl.col("entity", "day").ne_missing(pl.col("entity", "day").shift(-1))))
+        rows = rows.filter(is_last_of("entity", "day"))
         entity = pl.col("entity")
         names = rows.select(entity.unique()).with_columns(
             name=pl.coalesce(entity.str.extract(_GAME, 1), entity),

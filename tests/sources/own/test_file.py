@@ -11,7 +11,8 @@ import xlsxwriter
 from sources.errors import InputError
 from sources.own.file import FileSource
 from sources.source import UTC_TIME, Request
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 
 def utc(*parts):

@@ -7,7 +7,8 @@ import pytest
 
 from sources.errors import InputError
 from sources.tables import parse_table, read_table
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 FILES = [
     ("attention/All_Daily_Policy_Data.csv", {}, 13_532, "1985-01-01", 103.83),

@@ -15,7 +15,8 @@ from pydantic import ValidationError
 from sources.errors import InputError
 from sources.own.file import FileSource
 from sources.tables import archive
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 from tests.sources.own.test_file import CLEAN, DAYS, ROWS, VALUES, fetch, parquet, with_dates, with_values, workbook
 
 

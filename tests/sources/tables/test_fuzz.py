@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from sources.errors import InputError
 from sources.tables import AmbiguityError, Table, parse_table
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 

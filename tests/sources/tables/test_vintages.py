@@ -6,7 +6,8 @@ import pytest
 
 from sources.errors import InputError
 from sources.tables import read_table
-from sources.tables.series import SeriesKeys, series_batch
+from sources.tables.keys import SeriesKeys
+from sources.tables.series import series_batch
 from sources.tables.vintages import day_of_a_file, vintage_days
 
 FILES = {

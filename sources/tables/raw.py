@@ -19,7 +19,7 @@ MOST_NOTE_ROWS = 1000
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawTable:
     """Every cell of a file or sheet as text, before anything is known of its layout."""
 
     name: str
@@ -33,7 +33,7 @@ class Grid:
     def row(self, index: int) -> Row:
         return tuple((cell or "").strip() for cell in self.cells.row(index))
 
-    def part(self, start: int, end: int) -> "Grid":
+    def part(self, start: int, end: int) -> "RawTable":
         return replace(self, cells=self.cells[start:end], lines=self.lines[start:end])
 
     def follows_a_gap(self, index: int) -> bool:
@@ -50,7 +50,7 @@ def _is_numeric_date(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Body:
-    """What the rows of data look like, from a sample of the whole grid."""
+    """What the rows of data look like, from a sample of the whole raw table."""
 
     key: int
     """The column by which a row of data is known: of dates if there is one."""
@@ -61,9 +61,9 @@ class Body:
     has_decimal_commas: bool
 
     @classmethod
-    def of(cls, grid: Grid) -> "Body":
-        step = max(1, grid.cells.height // 12)
-        rows = [grid.row(index) for index in range(step // 2, grid.cells.height, step)]
+    def of(cls, raw: RawTable) -> "Body":
+        step = max(1, raw.cells.height // 12)
+        rows = [raw.row(index) for index in range(step // 2, raw.cells.height, step)]
         columns = list(zip(*rows, strict=True))
         numbers = [sum(map(looks_like_number, column)) for column in columns]
         # Dates come early in a row, and looking at every cell of a wide sheet would take longer than reading it.
@@ -107,8 +107,8 @@ class Body:
         return is_summary or bool(is_sentence) or not self.has_numbers(row)
 
 
-def holds_dated_rows(grid: Grid) -> bool:
-    if grid.cells.is_empty():
+def holds_dated_rows(raw: RawTable) -> bool:
+    if raw.cells.is_empty():
         return False
-    body = Body.of(grid)
+    body = Body.of(raw)
     return body.is_dated and bool(body.numeric)
