@@ -7,6 +7,7 @@ import typer
 
 from flows.commands import (
     backup,
+    book,
     calibrate,
     columns,
     data,
@@ -51,6 +52,7 @@ app.command(cls=run.WithOptionalDaskAddress)(run.run)
 app.command(cls=run.WithOptionalDaskAddress)(serve.serve)
 app.command()(status.status)
 app.command()(signals.signals)
+app.command()(book.book)
 app.command()(ingest.ingest)
 app.command()(report.report)
 app.command()(findings.findings)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         DataWarning,
         Plot,
         build_study,
+        load_book,
         load_results,
         plot_finding,
         read_holdout,
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
     )
     from miner.counting import counted
     from miner.judging import judge
+    from miner.results.book import Book
     from miner.results.runs import Results
     from sources.errors import InputError, MinerError
     from sources.own.function import register_source
 
 __all__ = [
+    "Book",
     "DataWarning",
     "InputError",
     "MinerError",
@@ -35,6 +38,7 @@ __all__ = [
     "build_study",
     "counted",
     "judge",
+    "load_book",
     "load_results",
     "load_study",
     "plot_finding",
@@ -52,6 +56,7 @@ _OUTSIDE_THE_API_MODULE = {
     "register_source": "sources.own.function",
     "Study": "grid.study",
     "load_study": "grid.study",
+    "Book": "miner.results.book",
     "Results": "miner.results.runs",
     "InputError": "sources.errors",
     "MinerError": "sources.errors",

@@ -20,6 +20,7 @@ from grid.study import Study, parse_study
 from miner.ingestion import ingest
 from miner.known_studies import find_study
 from miner.results import query
+from miner.results.book import Book
 from miner.results.runs import Results
 from miner.run import Options, parse_as_of
 from miner.workspace.home import Workspace
@@ -116,6 +117,11 @@ def load_results(
 ) -> Results:
     """A study's latest run, the one that stood at `as_of`, or the one with this id."""
     return query.chosen_runs(Workspace.locate(home), study, as_of=parse_as_of(as_of), run=run)[0]
+
+
+def load_book(*, home: Home = None) -> Book:
+    """What `miner book` shows: the netted positions of all studies' robust edges, and their live record."""
+    return Book.of(Workspace.locate(home))
 
 
 def screen_rows(study: Study | Path | str, spec_id: str, *, home: Home = None) -> pl.DataFrame:

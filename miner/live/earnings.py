@@ -46,3 +46,9 @@ def unsettled(journal: Journal, now: int) -> pl.DataFrame:
     """Signals whose period is over, and whose result no run has seen."""
     over = journal.signals.filter(stood_at(pl.col("act_by")), pl.col("until") <= now, pl.col("size") > 0)
     return over.join(journal.settled, on="signal", how="anti", maintain_order="left")
+
+
+def late(journal: Journal) -> pl.DataFrame:
+    """Signals that seemed to be in time, until the data showed that their price had gone."""
+    rows = journal.signals.filter(stood_at(pl.col("act_by"))).join(journal.settled, on="signal", maintain_order="left")
+    return rows.filter(pl.col("entered") <= pl.col("published_at"))

@@ -38,15 +38,28 @@ def held(journal: Journal, now: int) -> pl.DataFrame:
     return standing.join(renewals, on=[*EDGE, "venue"], how="left", maintain_order="left")
 
 
-def positions(journal: Journal, now: int) -> pl.DataFrame:
-    """What to hold of each instrument from its next `act_by` on. A slower edge's part stands until it acts again."""
+def _parts(journal: Journal, now: int) -> pl.DataFrame:
+    """The signals that bear on each instrument's next position, and whether each `counts` in it."""
     coming = due(journal, now).with_columns(acts_at="act_by", is_new=True)
-    standing = held(journal, now).drop_nulls("renewed_at").rename({"renewed_at": "acts_at"}).with_columns(is_new=False)
+    standing = held(journal, now).rename({"renewed_at": "acts_at"}).with_columns(is_new=False)
     parts = weighed(journal, pl.concat([coming, standing]), pl.col("act_by"))
     parts = parts.join(journal.venues.select("venue", "same_as"), on="venue", maintain_order="left")
 
-    acts_first = pl.col("acts_at") == pl.col("acts_at").min().over(_INSTRUMENT)
-    parts = parts.with_columns(counts=pl.when("is_new").then(acts_first).otherwise(~acts_first))
+    acts_at, first = pl.col("acts_at"), pl.col("acts_at").min().over(_INSTRUMENT)
+    # A slower edge's part stands until it acts again, also while its study has yet to run and say what comes next.
+    awaits_its_run = (pl.col("withdrawn_at") == NEVER) & (pl.col("until") > first)
+    parts = parts.filter(acts_at.is_not_null() | awaits_its_run)
+    return parts.with_columns(counts=acts_at.eq_missing(first) == pl.col("is_new"))
+
+
+def due_again(journal: Journal, now: int) -> list[str]:
+    """The instruments on which some signal is to be entered after the time that the book shows."""
+    return _parts(journal, now).filter("is_new", ~pl.col("counts"))["instrument"].unique(maintain_order=True).to_list()
+
+
+def positions(journal: Journal, now: int) -> pl.DataFrame:
+    """What to hold of each instrument from its next `act_by` on."""
+    parts = _parts(journal, now)
     net = pl.col("position").filter("counts").sum()
     # Bets on both sides of one market cancel, and what is left goes on the side of the larger.
     leader = (pl.col("position") * pl.col("counts") * net.sign()).arg_max()

@@ -4,12 +4,14 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from grid.timeline import to_microseconds
 from miner.grades import Graded
 from miner.holdout.market import Market
 from miner.holdout.reads import Reads
+from miner.live.early_prices import was_stored_already
 from miner.live.identity import idea_of, new_venues
 from miner.live.journal import GIVEN, JOURNAL, SETTLED, Journal, append, stood_at
 from miner.run import Run
@@ -81,8 +83,7 @@ def _settled(run: Run, market: Market, journal: Journal) -> pl.DataFrame:
     found = [SETTLED.frame()]
     for venue in (venue for sealed in market.targets.values() for venue in sealed.venues):
         if (orders := by_venue.pop((run.grid.id_of(venue.definition),), None)) is not None:
-            settlement = vars(venue.settle(orders)).copy()
-            found.append(pl.DataFrame({"signal": orders["signal"].gather(settlement.pop("which"))} | settlement))
+            found.append(_settled_by(run, venue, orders))
 
     rows = pl.concat(found).join(journal.signals, on="signal", maintain_order="left")
     rows = rows.join(journal.settled, on="signal", how="left", suffix="_was", maintain_order="left")
@@ -95,3 +96,12 @@ def _settled(run: Run, market: Market, journal: Journal) -> pl.DataFrame:
     # One that was replaced before its time, as most of a monthly edge's are, needs no settling.
     is_due = stood_at(pl.col("entered")) | stood_at(pl.col("act_by"))
     return rows.filter(pl.when(pl.col("earned_was").is_null()).then(is_due).otherwise(is_corrected))
+
+
+def _settled_by(run: Run, venue: Venue, orders: pl.DataFrame) -> pl.DataFrame:
+    settlement = venue.settle(orders)
+    orders = orders[settlement.which]
+    published_at = orders["published_at"].to_numpy()
+    had_gone = was_stored_already(run, venue.definition, published_at, settlement.entered)
+    entered = np.where(had_gone, np.minimum(published_at, settlement.entered), settlement.entered)
+    return pl.DataFrame(vars(settlement) | {"signal": orders["signal"], "entered": entered}).select(*SETTLED.columns)

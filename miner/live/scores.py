@@ -4,7 +4,6 @@ from typing import Any
 
 import polars as pl
 
-from grid.timeline import DAY
 from miner.live.journal import EDGE
 from miner.vocabulary import GRADE
 from miner.workspace.entries import GRADE_CHANGES
@@ -44,9 +43,10 @@ def record_by_edge(earned: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
     grades = ledger.table(GRADE_CHANGES).unique(EDGE, keep="last").select(*EDGE, "grade")
     in_order = earned.sort("entered", "signal")
     gap = (pl.col("entered") - pl.col("exited").cum_max().shift()).clip(lower_bound=0)
+    missed_days = gap.sum().cast(pl.Duration("us")).dt.total_days(fractional=True)
     edges = in_order.group_by(EDGE, maintain_order=True).agg(
         pl.col("series", "target").last(),
-        missed_days=pl.when(pl.col("worst_odds").count() == 0).then(gap.sum() / DAY),
+        missed_days=pl.when(pl.col("worst_odds").count() == 0).then(missed_days),
     )
     rows = edges.join(_sums(earned, *EDGE), on=EDGE, maintain_order="left").join(grades, on=EDGE, maintain_order="left")
     return rows.select(*RECORD.columns).cast(pl.Schema(RECORD.dtypes))
@@ -64,7 +64,7 @@ def _sums(earned: pl.DataFrame, *keys: str) -> pl.DataFrame:
     A few days cannot show their own deviation, and the forecast knows nothing of edges that move together.
     """
     amounts = pl.col("gross", "net", "forecast", "variance").sum()
-    days = earned.group_by(*keys, pl.col("exited") // DAY, maintain_order=True).agg(
+    days = earned.group_by(*keys, pl.col("exited").cast(TIME.dtype).dt.date(), maintain_order=True).agg(
         amounts, first=pl.col("entered").min(), last=pl.col("exited").max(), signals=pl.len()
     )
     net, forecast, chance = pl.col("net"), pl.col("forecast"), pl.col("chance")
