@@ -70,7 +70,5 @@ def list_reads(home: Home = None) -> None:
         say(f"  Expected:  t {row['expected_t']:.2f}, and {row['chance']:.0%} to confirm, shrunk for selection")
         say(f"  Outcome:   {outcome}")
         say(f"  Spent:     {row['cut']:%Y-%m-%d} to {row['window_end']:%Y-%m-%d} ({years:.1f} years)")
-        say(
-            f"  Rebuilt:   new data makes a block of that size by {row['rebuilt_at']:%Y-%m-%d}, "
-            f"in {row['years_to_rebuild']:.1f} years"
-        )
+        when = f"in {row['years_to_rebuild']:.1f} years" if row["years_to_rebuild"] else "if the data has been kept up"
+        say(f"  Rebuilt:   new data makes a block of that size by {row['rebuilt_at']:%Y-%m-%d}, {when}")

@@ -73,14 +73,12 @@ def _nights(workspace: Workspace) -> dict[str, tuple[str, str | None]]:
 
 def _show_reach(results: Results, ledger: Ledger) -> None:
     run = results.summary
-    if run["reach"]:
-        say(f"  Reach:     an edge with a Sharpe ratio of {run['reach']:.2g} would be found four times in five")
+    if words := run["reach_in_words"]:
+        say(f"  Reach:     {words.removeprefix('Reach: ')}")
     since_the_run = pl.col("entry") > run["ledger_entries"]
     measured = ledger.table(CALIBRATIONS).filter(since_the_run, study=run["study"], registration=run["registration"])
     if measured.height:
         say(f"  Measured:  {calibration_in_words(measured.row(-1, named=True))}")
-    elif run["measured_reach"]:
-        say(f"  Measured:  {run['measured_reach']:.2g}, by `miner calibrate` on the development data alone")
 
 
 def _show_sources(results: Results) -> None:

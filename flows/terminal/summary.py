@@ -128,7 +128,8 @@ def _show_finding(row: dict[str, Any], inspection: pl.DataFrame, *, with_its_rul
     tags = f"  [{', '.join(row['tags'])}]" if row["tags"] else ""
     style = GRADE_STYLES[row["grade"]] if set(row["tags"]) <= {"stale"} else "dim"
     say(f"\n{row['grade']:<10} {row['finding_id']}  {spec_in_words(row)}{tags}", style)
-    for sentence in filter(None, (row["rule"] if with_its_rule else None, row["reason"], *hypothesis_in_words(row))):
+    rule = row["rule"] if with_its_rule and row["direction"] else None  # a strategy's rule is its author's own
+    for sentence in filter(None, (rule, row["reason"], *hypothesis_in_words(row))):
         say(f"{'':<11}{sentence}")
     for remark in touching(inspection, row["finding_id"]):
         if remark["detail"] not in row["reason"]:

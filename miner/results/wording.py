@@ -90,8 +90,10 @@ def _is(count: int) -> str:
 def _ended(run: Summary) -> str | None:
     if not (ended := run["ended_edges"]):
         return None
-    which = f"{ended:,} of them" if ended < run["robust_edges"] else "it" if ended == 1 else "them"
-    return f"There is no signal from {which} now: the data has ended, or has stopped arriving."
+    if ended < run["robust_edges"]:
+        return f"The data behind {ended:,} of them has ended or stopped arriving."
+    which = "it" if ended == 1 else "them"
+    return f"The data behind {which} has ended or stopped arriving, so there is nothing to act on now."
 
 
 def _promising(run: Summary) -> str | None:
@@ -129,8 +131,8 @@ def _weak(run: Summary) -> str | None:
     if count := run["weak"]:
         sentences.append(f"{counted(count, 'finding')} {_is(count)} weak, having failed a check or the holdout.")
     if leaks := run["leaks"]:
-        look = "looks" if leaks == 1 else "look"
-        sentences.append(f"{counted(leaks, 'finding')} {look} like a leak from the future, not luck: check the dates.")
+        which = "It" if run["weak"] + run["failed"] == 1 else f"Of these, {leaks:,}"
+        sentences.append(f"{which} {'looks' if leaks == 1 else 'look'} like a leak from the future: check the dates.")
     return " ".join(sentences) or None
 
 
@@ -170,7 +172,11 @@ def placebo_sentence(run: Summary) -> str:
     words = (
         f"{counted(run['survivors'], 'survivor')}; noise gives a median of {run['placebo_median']:g}, and {as_many}."
     )
-    return f"{words} That shows correlations, not that any of them pays." if share < RARE else words
+    return (
+        f"{words} That shows correlations, not that any of them pays."
+        if share < RARE and not run["robust_edges"]
+        else words
+    )
 
 
 def funnel(run: Summary) -> list[tuple[str, int]]:

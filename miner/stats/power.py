@@ -16,7 +16,6 @@ SHARPES = np.geomspace(0.02, 100, 430)
 class Hurdles:
     """Each array has an entry for each place where an edge might lie."""
 
-    weight: Floats
     explored_years: Floats
     screen_t: Floats
     validation_years: Floats
@@ -28,7 +27,7 @@ class Hurdles:
     holdout_t: Floats
 
     def power(self, sharpes: Floats = SHARPES) -> Floats:
-        """For each Sharpe ratio, the mean over the places."""
+        """A line for each Sharpe ratio, and a column for each place."""
         sharpe, is_validated = sharpes[:, None], self.validation_years > 0
         explored_t = sharpe * np.sqrt(self.explored_years)
         scored_root = np.sqrt(np.where(is_validated, self.validation_years, self.explored_years))
@@ -42,7 +41,8 @@ class Hurdles:
         passing_t = np.maximum(explored_t, np.where(is_validated, self.screen_t, bar))
         steady = (1 - ndtr(-passing_t / np.sqrt(2))) ** 3
         confirmed = ndtr(sharpe * np.sqrt(self.holdout_years) - self.holdout_t)
-        return np.average(np.maximum(scored, 0) * screened * steady * confirmed, axis=1, weights=self.weight)
+        power: Floats = np.maximum(scored, 0) * screened * steady * confirmed
+        return power
 
 
 def first_to_reach(sizes: Floats, power: Floats) -> float | None:

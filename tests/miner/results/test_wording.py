@@ -13,7 +13,7 @@ from miner.results.wording import below_the_headline, headline, way_forward
 from miner.workspace.calibrations import Conditions, keep_calibration, standing_calibration
 from miner.workspace.home import Workspace
 from miner.workspace.trials import add_manual_trials
-from tests.lab import DAYS, midnight, weekdays
+from tests.lab import DAYS, midnight, persistent, weekdays
 
 END = midnight(weekdays(DAYS)[-1]) + timedelta(days=1)
 
@@ -34,14 +34,14 @@ def test_findings_that_cannot_be_bet_on_are_not_offered():
 
 def test_a_leak_is_not_put_down_to_luck():
     answer, rest = told(weak=1, leaks=1)
-    assert "luck" not in answer and "1 finding looks like a leak" in rest
+    assert "luck" not in answer and "It looks like a leak" in rest
 
 
 def test_a_second_run_still_names_the_edge_and_an_old_file_is_no_fault(lab):
     lab.with_edge().run()
     results = lab.run()
     assert headline(results.summary) == "1 robust edge survived a search of 4 specs: x → y."
-    assert below_the_headline(results.summary)[0].startswith("There is no signal from it now")
+    assert below_the_headline(results.summary)[0].endswith("so there is nothing to act on now.")
     assert set(results.table("sources")["state"]) == {"history"}
     assert results.findings["tags", "has_ended"].row(0) == ([], True)
 
@@ -73,6 +73,12 @@ def test_the_reach_follows_the_length_and_the_bar(lab):
     by_the_luck_bar_alone = (run["luck_bar"] + 0.84) / np.sqrt(years * 3 / 4)
     assert by_the_luck_bar_alone < run["reach"] < 1.03 * by_the_luck_bar_alone
     assert "one hypothesis" in run["reach_in_words"]
+
+
+def test_a_series_that_ends_before_the_holdout_is_named_as_out_of_reach(lab):
+    lab.with_edge(edge=0).feature("ended", persistent(np.random.default_rng(1), 3000))
+    run = lab.run().summary
+    assert run["reach"] < 1.4 and "In 1 of the 2 pairs" in run["reach_in_words"]
 
 
 def test_a_short_study_says_that_it_reaches_nothing(lab):

@@ -10,7 +10,7 @@ DRAWS = 100_000
 
 def hurdles(**given):
     usual = {"explored_years": 15, "screen_t": 2.5, "validation_years": 0, "luck_t": 3, "highest_sharpe": 2.5}
-    fields = usual | {"holdout_years": 5, "holdout_t": 2, "weight": 1} | given
+    fields = usual | {"holdout_years": 5, "holdout_t": 2} | given
     return Hurdles(**{name: np.array([value], float) for name, value in fields.items()})
 
 
@@ -34,5 +34,5 @@ def test_the_formula_agrees_with_drawn_records(sharpe, validation_years):
 
 def test_a_sample_so_short_that_any_edge_it_could_find_is_a_leak_has_no_reach():
     short = {"explored_years": 3, "holdout_years": 1}
-    assert first_to_reach(SHARPES, hurdles(**short).power()) is None
-    assert first_to_reach(SHARPES, hurdles(**short, highest_sharpe=np.inf).power()) == pytest.approx(2.9, abs=0.1)
+    assert first_to_reach(SHARPES, hurdles(**short).power()[:, 0]) is None
+    assert first_to_reach(SHARPES, hurdles(**short, highest_sharpe=np.inf).power()[:, 0]) == pytest.approx(2.9, abs=0.1)
