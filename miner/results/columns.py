@@ -1,10 +1,14 @@
-"""What each table and column of a run means, as `columns.toml` words it."""
+"""What each table and column of a run, and of the book, means, as `columns.toml` words it."""
 
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
 
+from miner.live.positions import POSITIONS
+from miner.live.scores import LIVE_PAYOFFS, RECORD
 from miner.results.schemas import TABLES
+
+EXPLAINED = TABLES | {table.name: table for table in (POSITIONS, RECORD, LIVE_PAYOFFS)}
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Meanings:
 def read_meanings() -> Meanings:
     written = tomllib.loads(files(__package__).joinpath("columns.toml").read_text("utf-8"))
     tables = {}
-    for name, schema in TABLES.items():
+    for name, schema in EXPLAINED.items():
         entry = written[name]
         borrowed = written[entry["as_in"]]["columns"] if "as_in" in entry else {}
         meanings = borrowed | entry["columns"]

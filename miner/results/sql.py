@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from miner.holdout.budget import spent_holdouts
+from miner.results.book import Book
 from miner.results.runs import Results, runs_of, studies_in
 from miner.results.schemas import TABLES
 from miner.workspace.entries import LOOKS, MANUAL_TRIALS
@@ -72,6 +73,9 @@ VIEWS |= {
     "manual_trials": lambda workspace: workspace.ledger.table(MANUAL_TRIALS),
     "looks": lambda workspace: workspace.ledger.table(LOOKS),
     "reads": spent_holdouts,
+    "book": lambda workspace: Book.of(workspace).positions,
+    "live_record": lambda workspace: Book.of(workspace).record,
+    "live_payoffs": lambda workspace: Book.of(workspace).payoffs,
 }
 
 

@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 from flows.terminal.frames import to_csv
+from miner.results.columns import EXPLAINED
 from miner.results.runs import runs_of
 from miner.results.schemas import TABLES
 from miner.results.sql import VIEWS
@@ -170,8 +171,8 @@ def test_findings_imports_nothing_heavy(mined):
 
 def test_every_column_has_a_meaning_and_every_meaning_a_column(cli):
     written = tomllib.loads(files("miner.results").joinpath("columns.toml").read_text("utf-8"))
-    assert written.keys() - {"units"} == TABLES.keys()
-    for name, table in TABLES.items():
+    assert written.keys() - {"units"} == EXPLAINED.keys()
+    for name, table in EXPLAINED.items():
         assert written[name]["columns"].keys() <= table.columns.keys()
         code, printed, _ = cli("columns", f"{name}.parquet")
         assert (code, re.findall(r"(?m)^  (\w+)  +\S", printed)) == (0, ["column", *table.columns])

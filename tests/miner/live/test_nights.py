@@ -166,6 +166,7 @@ def test_the_command_says_what_to_hold_and_what_is_missing(nights, cli, tmp_path
     assert (
         json.loads(printed(evening(5, 23), "--format", "json")[0])[0]["position"] == book.positions["position"].item()
     )
+    assert miner.sql("SELECT sum(net) FROM live_payoffs", home=nights.home).item() == pytest.approx(book.total["net"])
 
     shown, _ = printed(evening(9))
     assert shown.startswith("Nothing to trade") and "its time to act passed" in shown and "Not counted: 2" in shown
