@@ -59,7 +59,7 @@ def watched_path(random, edge, forward):
         dev_t, holdout_t = (payoff_t(each.excess(), lags_for(each, target.method)) for each in (development, holdout))
         if dev_t >= PROTOCOL.min_dev_t and holdout_t > 0:
             break
-    deviation = long_run_deviation(development.excess())
+    deviation = long_run_deviation(development.excess(), target.method.payoff_lags)
     per_t = sharpe_per_t(development.excess(), dev_t, deviation, development.per_year)
     own = sharpe_to_watch(dev_t, PROTOCOL.min_dev_t, per_t, holdout_t, HOLDOUT / DEVELOPMENT)
     return follow(watched, development.drift, deviation, development.per_year, own, PROTOCOL), watched

@@ -70,11 +70,18 @@ class Timeline:
     def _entity_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.entities)}
 
-    def entries(self, names: Sequence[str], which: NDArray[np.integer], times: Times) -> NDArray[np.int32]:
+    def entries(self, names: Sequence[str], which: NDArray[np.int64], times: Times) -> NDArray[np.int32]:
         """For each time, the entry of entity `names[which]` known strictly before it; -1 if missing or stale."""
+        found: NDArray[np.int32] = self.entries_at_lags(names, which, times, [0])[0]
+        return found
+
+    def entries_at_lags(
+        self, names: Sequence[str], which: NDArray[np.int64], times: Times, lags: Sequence[int]
+    ) -> NDArray[np.int32]:
+        """The same so many days before each time, with a line for each lag."""
         numbers = np.array([self._entity_numbers.get(name, -1) for name in names], np.int64)
-        found = windows.last_before(self.known_at, self.expires_at, self.bounds, numbers[which], np.atleast_2d(times))
-        return found.reshape(times.shape)
+        earlier_by = np.array([lag * DAY for lag in lags], np.int64)
+        return windows.last_before(self.known_at, self.expires_at, self.bounds, numbers, which, times, earlier_by)
 
     def agrees_with(self, truncated: "Timeline", cutoff: int) -> NDArray[np.bool_]:
         """For each transform, whether it reads the same when all that was known after `cutoff` is taken away."""

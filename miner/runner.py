@@ -46,8 +46,7 @@ class DirectRunner:
         return function(*args, **kwargs)
 
     def map(self, stage: str, function: Callable[..., T], shares: Mapping[str, tuple[Any, ...]]) -> dict[str, T]:
-        noun = "target" if len(shares) == 1 else "targets"
-        self.progress(f"{stage} ({len(shares)} {noun})")
+        self.progress(stage)
         return in_threads(function, shares)
 
     def say(self, message: str) -> None:

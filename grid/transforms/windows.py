@@ -126,20 +126,23 @@ def last_before(
     known_at: NDArray[np.int64],
     expires_at: NDArray[np.int64],
     bounds: NDArray[np.int64],
-    entity: NDArray[np.int64],
+    entities: NDArray[np.int64],
+    which: NDArray[np.int64],
     times: NDArray[np.int64],
+    lags: NDArray[np.int64],
 ) -> NDArray[np.int32]:
-    """For each row, its entity's last entry known strictly before its time; -1 if there is none, or it is stale.
+    """A line for each lag: the last entry of `entities[which[row]]` known strictly before the row's time less the lag.
 
-    `times` has a line for each lag.
+    -1 if there is none, or it is stale.
     """
-    found = np.full(times.shape, -1, np.int32)
-    for lag in range(len(times)):
+    found = np.full((len(lags), len(times)), -1, np.int32)
+    for lag in range(len(lags)):
         low = stride = 0
-        for row in range(len(entity)):
-            if entity[row] < 0:
+        for row in range(len(times)):
+            entity = entities[which[row]]
+            if entity < 0:
                 continue
-            begin, end, time = bounds[entity[row]], bounds[entity[row] + 1], times[lag, row]
+            begin, end, time = bounds[entity], bounds[entity + 1], times[row] - lags[lag]
             # Rows mostly come at an even pace, so the answer is near the last one plus the last step.
             previous, guess, reach = low, min(max(low + stride, begin), end), 1
             low = high = guess

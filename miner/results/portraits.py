@@ -26,7 +26,7 @@ from miner.search.gauntlet import fit
 from miner.search.subject import Subject
 from miner.stats.hac import payoff_t
 from miner.targets.interface import Payoffs, Portrayal
-from miner.targets.ranking.pooled import Sample
+from miner.targets.ranking.sample import Sample
 
 QUANTILES = 5
 FLAT_T, CLEAR_T, STRONG_T = 1.0, 2.0, 3.0

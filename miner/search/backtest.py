@@ -6,6 +6,7 @@ from miner.method import Method
 from miner.search.allowance import lags_for
 from miner.search.breadth import Spread, spread_of
 from miner.stats import hac, performance
+from miner.stats.arrays import less, total_of
 from miner.targets.interface import Baseline, Payoffs
 
 BEST_PERIODS_REMOVED = 5
@@ -50,7 +51,7 @@ def backtest_of(payoffs: Payoffs, late: Payoffs | None, baselines: list[Baseline
         excess_sharpe=performance.sharpe(excess, per_year),
         skew=skew,
         kurtosis=kurtosis,
-        annual_gross=float(payoffs.gross.sum()) / years,
+        annual_gross=total_of(payoffs.gross) / years,
         annual_excess_without_best=performance.total_without_best(excess, BEST_PERIODS_REMOVED) / years,
         baselines=baselines,
         spread=spread_of(payoffs.excess_by_member(), lags),
@@ -58,15 +59,16 @@ def backtest_of(payoffs: Payoffs, late: Payoffs | None, baselines: list[Baseline
     if payoffs.cost is not None:
         backtest = replace(
             backtest,
-            annual_cost=float(payoffs.cost.sum()) / years,
-            net_t=hac.payoff_t(excess - payoffs.cost, lags),
+            annual_cost=total_of(payoffs.cost) / years,
+            net_t=hac.payoff_t(less(excess, 1.0, payoffs.cost), lags),
             net_sharpe=performance.sharpe(payoffs.net, per_year),
         )
     if late is not None:
+        late_excess, on_time = late.excess(), total_of(excess)
         backtest = replace(
             backtest,
-            late_t=hac.payoff_t(late.excess(), lags),
-            late_share=float(late.excess().sum() / excess.sum()) if excess.sum() > 0 else 1.0,
+            late_t=hac.payoff_t(late_excess, lags),
+            late_share=total_of(late_excess) / on_time if on_time > 0 else 1.0,
             net_sharpe_late=None if late.cost is None else performance.sharpe(late.net, per_year),
         )
     return backtest

@@ -1,5 +1,6 @@
 """The one function that evaluates specs. It logs each batch before it computes, so even a crash counts."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from grid.specs import Spec, specs_in
 from miner.run import Run
-from miner.runner import Runner
+from miner.runner import Runner, thread_count
 from miner.search.bars import IS_HYPOTHESIS
 from miner.search.evidence import Evidence
 from miner.search.gauntlet import run_gauntlet
@@ -19,6 +20,8 @@ from miner.stats.arrays import Integers
 from miner.workspace.entries import BATCHES_CLOSED, BATCHES_OPENED, FIRST_TESTED
 from miner.workspace.trials import KEY_COLUMNS, tested_specs
 
+SMALLEST_SHARE = 40
+"""Fewer survivors are not worth a task of their own."""
 NOTHING_SCREENED = pl.DataFrame(
     schema={"status": pl.String()}
     | dict.fromkeys(["n", "family_size", "dropped_windows"], pl.Int64())
@@ -58,14 +61,8 @@ def evaluate(
     specs = pl.concat(parts) if parts else specs.hstack(NOTHING_SCREENED)
 
     chosen = _for_the_gauntlet(specs, former_leads)
-    evidence = runner.map(
-        "gauntlet", run_gauntlet, {name: (subjects[name], [*rows.values()]) for name, rows in chosen.items()}
-    )
-    measured = {
-        row: (spec, found)
-        for name, rows in chosen.items()
-        for (row, spec), found in zip(rows.items(), evidence[name], strict=True)
-    }
+    evidence = _through_the_gauntlet({name: [*rows.values()] for name, rows in chosen.items()}, subjects, runner)
+    measured = {row: (spec, evidence[spec]) for rows in chosen.values() for row, spec in rows.items()}
 
     tested = specs.drop_nulls("rho")
     if (first_time := tested.join(ledger.table(FIRST_TESTED), on="spec_id", how="anti", maintain_order="left")).height:
@@ -104,6 +101,28 @@ def _families(specs: pl.DataFrame, tested: pl.DataFrame) -> dict[str, dict[int, 
         mask, begin = seen[begin : begin + size], begin + size
         families.setdefault(target, {})[horizon] = FamilyPast(mask, ever.get((key, horizon), 0) - int(mask.sum()))
     return families
+
+
+def _through_the_gauntlet(
+    by_target: Mapping[str, list[Spec]], subjects: Mapping[str, Subject], runner: Runner
+) -> dict[Spec, Evidence]:
+    """Survivors crowd on a few targets, so a large share is divided, and the largest are begun first."""
+    largest = max(sum(map(len, by_target.values())) // (2 * thread_count()), SMALLEST_SHARE)
+    shares = {}
+    for name, specs in by_target.items():
+        parts = math.ceil(len(specs) / largest)
+        by_series = sorted(specs, key=lambda spec: spec.series)  # whose test of foresight is then made once
+        for part in range(parts):
+            own = by_series[len(specs) * part // parts : len(specs) * (part + 1) // parts]
+            label = name if parts == 1 else f"{name}, part {part + 1} of {parts}"
+            shares[label] = subjects[name], sorted(own, key=lambda spec: spec.horizon)
+    shares = dict(sorted(shares.items(), key=lambda share: -len(share[1][1])))
+    found = runner.map("gauntlet", run_gauntlet, shares)
+    return {
+        spec: evidence
+        for label, (_, specs) in shares.items()
+        for spec, evidence in zip(specs, found[label], strict=True)
+    }
 
 
 def _for_the_gauntlet(specs: pl.DataFrame, former_leads: Collection[str]) -> dict[str, dict[int, Spec]]:

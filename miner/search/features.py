@@ -1,8 +1,8 @@
 """A feature series made ready for testing, and how a target's rows read it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,8 @@ import polars as pl
 
 from grid.layout import FeatureSeries, Read
 from grid.specs import Spec
-from grid.timeline import DAY, Timeline, Times
-from miner.stats.arrays import Codes, Floats, Mask
+from grid.timeline import Timeline, Times
+from miner.stats.arrays import Codes, Floats, Mask, brief
 from miner.stats.ranks import dense_codes
 from miner.targets.interface import Ranking, Rows
 from sources.source import UTC_TIME
@@ -60,11 +60,12 @@ class Feature:
 
     def entries(self, rows: Rows, lag: int) -> list[Codes]:
         """For each leg, the entry that each row reads: the last known strictly before its start less the lag."""
-        return [at_lag for (at_lag,) in self.entries_at_lags(rows, rows.start[None] - lag * DAY)]
+        return [by_lag[0] for by_lag in self.entries_at_lags(rows, [lag])]
 
-    def entries_at_lags(self, rows: Rows, times: Times) -> list[Codes]:
-        """The same for several lags at once: `times` and each result have a line for each."""
-        return [self.timeline.entries(leg.names, leg.which, times) for leg in rows.legs[self.timeline.keyed_by]]
+    def entries_at_lags(self, rows: Rows, lags: Sequence[int]) -> list[Codes]:
+        """The same for several lags at once, with a line for each."""
+        legs = rows.legs[self.timeline.keyed_by]
+        return [self.timeline.entries_at_lags(leg.names, leg.which, rows.start, lags) for leg in legs]
 
     def values(self, rows: Rows, lag: int, transform: str) -> Floats:
         return self.values_at(rows, self.entries(rows, lag), self.number_of(transform))
@@ -88,15 +89,12 @@ class Feature:
         return self._over_legs(rows, entries, self.as_read(rows.ranking)[transform])
 
     def _over_legs(self, rows: Rows, entries: list[Codes], values: Floats) -> Floats:
-        total = np.zeros(len(rows))
-        for leg, entry in zip(rows.legs[self.timeline.keyed_by], entries, strict=True):
-            total += leg.sign * _taken(values, entry, np.nan)
-        return total
+        legs = zip(rows.legs[self.timeline.keyed_by], entries, strict=True)
+        return reduce(np.add, [_values_of(values, entry, float(leg.sign)) for leg, entry in legs])
 
     def known_at(self, entries: list[Codes]) -> Times:
         """When the last of each row's inputs came out."""
-        latest: Times = np.max([_taken(self.timeline.known_at, entry, NEVER) for entry in entries], axis=0)
-        return latest
+        return reduce(np.maximum, [_times_of(self.timeline.known_at, entry) for entry in entries])
 
     def is_stale(self, as_of: int) -> bool:
         return bool(self.timeline.expires_at.max(initial=NEVER) < as_of)
@@ -115,16 +113,28 @@ def with_missing_column(values: Floats) -> Codes:
     return codes
 
 
-def _taken(values: Floats | Times, entries: Codes, missing: float) -> Floats:
-    return np.where(entries >= 0, values.take(entries) if len(values) else missing, missing)
+@brief
+def _values_of(values: Floats, entries: Codes, sign: float) -> Floats:
+    taken = np.empty(len(entries))
+    for row in range(len(entries)):
+        taken[row] = sign * values[entries[row]] if entries[row] >= 0 else np.nan
+    return taken
+
+
+@brief
+def _times_of(known_at: Times, entries: Codes) -> Times:
+    taken = np.empty(len(entries), np.int64)
+    for row in range(len(entries)):
+        taken[row] = known_at[entries[row]] if entries[row] >= 0 else NEVER
+    return taken
 
 
 class FeatureReadings:
-    """What some rows read of each transform of a series, at each of `times`, which has a line for each lag."""
+    """What some rows read of each transform of a series, at each lag."""
 
-    def __init__(self, feature: Feature, rows: Rows, times: Times) -> None:
+    def __init__(self, feature: Feature, rows: Rows, lags: Sequence[int]) -> None:
         self._feature, self._rows = feature, rows
-        self._by_leg = feature.entries_at_lags(rows, times)
+        self._by_leg = feature.entries_at_lags(rows, lags)
 
     def each(self) -> Iterator[Floats]:
         by_lag = [list(legs) for legs in zip(*self._by_leg, strict=True)]

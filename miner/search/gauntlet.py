@@ -1,24 +1,24 @@
 """The gauntlet: everything that is measured of a survivor, on development data only."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from grid.layout import CALENDAR, LISTED_DATES, SEASON
 from grid.specs import Spec
-from grid.timeline import DAY
+from grid.timeline import DAY, Times
 from miner.inspection.remarks import Remark
 from miner.inspection.windows import remarks_on_news
 from miner.search.backtest import Backtest, backtest_of
 from miner.search.evidence import Evidence
 from miner.search.rule import Rule, Trade, trade
-from miner.search.stability import calendar_thirds, each_phase, walk_forward
+from miner.search.stability import calendar_thirds, walk_forward
 from miner.search.subject import Subject
 from miner.stats import hac
-from miner.stats.arrays import Floats
+from miner.stats.arrays import Floats, brief
 from miner.stats.foresight import NO_FORESIGHT, Foresight, foresight_of
 from miner.targets.interface import YEAR, Obstacle, without_the_season
-from miner.targets.ranking.pooled import Sample
+from miner.targets.ranking.sample import Sample
 
 COST_LOOKALIKE = 0.8
 """A feature whose ranks follow the costs this closely is their input, whatever it is said to be made of."""
@@ -41,8 +41,8 @@ def fit(subject: Subject, spec: Spec) -> Fitted:
     values, known_at = feature.read(rows, spec)
     sample = rows.ranking.sample(rows, values)
     # The direction is the stated one, or else the screen's, so that no later test can pass by agreeing with another.
-    direction = spec.sign or sample.correlation(sample.rows.screened())
-    rule = Rule.fit(sample.feature, sample.rows, direction, subject.method)
+    direction = spec.sign or sample.correlation(sample.screened)
+    rule = Rule.of(sample.training(len(sample.rows)), direction, subject.method)
     explored = Trade.of(rule, subject.explored.target, rows, values, known_at)
     later = [trade(rule, block.target, block.rows(spec.horizon), feature, spec) for block in subject.validation_blocks]
     return Fitted(sample, rule, [explored, *later])
@@ -56,16 +56,17 @@ class Gauntlet:
         self._survivorship = subject.target.survivorship()
         self._columns: dict[tuple[int, bool], Floats] = {}
         self._foresights: dict[tuple[str, int, str, int], tuple[Foresight, list[Remark]]] = {}
-        self._last_controls: tuple[tuple[int, bool, bool, bytes], hac.Controls] | None = None
+        self._last_controls: tuple[Hashable, hac.Controls, Floats] | None = None
+        self._remarks_on = cache(subject.remarks_on)
 
     def measure(self, spec: Spec) -> Evidence:
         subject, feature = self._subject, self._subject.features[spec.series]
         fitted = fit(subject, spec)
         sample, direction, rows = fitted.sample, fitted.rule.direction, fitted.sample.rows
         lags = hac.regression_lags(rows.overlap, len(sample.periods) - 1)
-        controls = self._controls(spec, sample)
+        controls, controlled_outcome = self._controls(spec, sample)
         folds = walk_forward(sample, subject.method)
-        weakest_rho, weakest_p = sample.weakest_without_a_period(rows.screened(), direction)
+        weakest_rho, weakest_p = sample.weakest_without_a_period(direction)
         years = (len(sample.periods) - 1) / fitted.scored.payoffs.per_year
         bets_a_day = len(rows) * spec.horizon / rows.overlap / max(years, 1e-9) * DAY / YEAR
         foresight, on_its_news = self._foresight(spec)
@@ -75,22 +76,20 @@ class Gauntlet:
             breadth=max(bets_a_day, 1.0),
             direction=direction,
             hac_t=hac.slope_t(sample.scores, sample.outcome, sample.periods, lags),
-            controlled_t=hac.slope_t(
-                controls.residual(sample.scores), controls.residual(sample.outcome), sample.periods, lags
-            ),
-            phases=each_phase(sample),
+            controlled_t=hac.slope_t(controls.residual(sample.scores), controlled_outcome, sample.periods, lags),
+            phases=sample.correlations_by_phase(),
             thirds=calendar_thirds(sample),
             folds=folds,
             oos_excess=sum(fold.value * fold.rows for fold in folds) / max(sum(fold.rows for fold in folds), 1),
             weakest_rho=weakest_rho,
             weakest_p=weakest_p,
             backtest=self._backtest(fitted.scored),
-            late_inputs=int((fitted.trades[0].known_at[sample.kept] >= rows.start - spec.lag * DAY).sum()),
+            late_inputs=_count_late(fitted.trades[0].known_at[sample.kept], rows.start, spec.lag * DAY),
             causal=bool(feature.causal[feature.number_of(spec.transform)]),
             shared_with_costs=self._shared_with_costs(spec, sample),
             survivorship=self._survivorship,
             validated_horizons=self._validated_horizons(spec),
-            remarks=subject.remarks_on(spec.series) + on_its_news,
+            remarks=self._remarks_on(spec.series) + on_its_news,
             obstacles=self._obstacles(fitted),
         )
 
@@ -130,7 +129,8 @@ class Gauntlet:
         declared = inputs & self._subject.features[spec.series].definition.made_of
         return sorted(declared or (inputs if abs(sample.cost_correlation()) > COST_LOOKALIKE else ()))
 
-    def _controls(self, spec: Spec, sample: Sample) -> hac.Controls:
+    def _controls(self, spec: Spec, sample: Sample) -> tuple[hac.Controls, Floats]:
+        """With what they leave of the outcome. Specs that follow one another often have the same rows."""
         subject = self._subject
         made_of = subject.features[spec.series].definition.made_of
         own_past = not subject.target.is_own_past(made_of, of_own_data=spec.series in subject.of_own_data)
@@ -140,11 +140,14 @@ class Gauntlet:
             self._columns[shared] = subject.explored.target.controls(
                 subject.explored.rows(spec.horizon), own_past=own_past
             )
-        key = (*shared, SEASON in made_of, sample.kept.tobytes())
+        kept = sample.kept
+        key = (*shared, SEASON in made_of, (kept.start, kept.stop) if isinstance(kept, slice) else kept.tobytes())
         if not self._last_controls or self._last_controls[0] != key:
-            columns = self._columns[shared].take(sample.kept, axis=1)
-            self._last_controls = key, hac.Controls(without_the_season(columns) if SEASON in made_of else columns)
-        return self._last_controls[1]
+            every_row = self._columns[shared]
+            columns = every_row[:, kept] if isinstance(kept, slice) else every_row.take(kept, axis=1)
+            controls = hac.Controls(without_the_season(columns) if SEASON in made_of else columns)
+            self._last_controls = key, controls, controls.residual(sample.outcome)
+        return self._last_controls[1:]
 
     def _backtest(self, scored: Trade) -> Backtest:
         target, random_p = self._subject.target, self._subject.definition.protocol.random_timing_p
@@ -162,6 +165,14 @@ class Gauntlet:
                     values = feature.values(rows, spec.lag, spec.transform)
                     correlations[horizon] = rows.ranking.sample(rows, values).correlation()
         return correlations
+
+
+@brief
+def _count_late(known_at: Times, start: Times, lag: int) -> int:
+    late = 0
+    for row in range(len(start)):
+        late += known_at[row] >= start[row] - lag
+    return late
 
 
 def run_gauntlet(subject: Subject, specs: Sequence[Spec]) -> list[Evidence]:

@@ -8,7 +8,7 @@ from grid.specs import Spec
 from grid.timeline import Times
 from miner.method import Method, current_method
 from miner.search.features import Feature
-from miner.stats.arrays import Floats
+from miner.stats.arrays import Floats, brief
 from miner.targets.interface import Obstacle, Payoffs, Portrayal, Rows, Target
 
 
@@ -21,17 +21,27 @@ class Rule:
 
     @classmethod
     def fit(cls, feature: Floats, rows: Rows, correlation: float, method: Method) -> "Rule":
-        return cls(-1 if correlation < 0 else 1, rows.ranking.training(feature), method)
+        return cls.of(rows.ranking.training(feature), correlation, method)
+
+    @classmethod
+    def of(cls, training: Floats, correlation: float, method: Method) -> "Rule":
+        return cls(-1 if correlation < 0 else 1, training, method)
 
     def scores(self, feature: Floats, rows: Rows) -> Floats:
         """The centred mid-rank, from -1 to 1, so that tied values are treated alike. NaN stays NaN."""
         return rows.ranking.scores(self.training, feature, rows)
 
     def signal(self, feature: Floats, rows: Rows) -> Floats:
-        scores = self.direction * self.scores(feature, rows)
-        if rows.ranking.has_few_values(self.training, self.method.few_values):
-            return scores
-        return np.where(np.abs(scores) <= self.method.fires_beyond, 0, scores)
+        always_fires = rows.ranking.has_few_values(self.training, self.method.few_values)
+        return _fired(self.scores(feature, rows), self.direction, 0.0 if always_fires else self.method.fires_beyond)
+
+
+@brief
+def _fired(scores: Floats, direction: int, beyond: float) -> Floats:
+    signal = np.empty(len(scores))
+    for row in range(len(scores)):
+        signal[row] = 0.0 if abs(scores[row]) <= beyond else direction * scores[row]
+    return signal
 
 
 @dataclass(frozen=True)

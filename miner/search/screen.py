@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from grid.timeline import DAY
 from miner.search.features import FeatureReadings
 from miner.search.subject import Subject
 from miner.stats import placebo
@@ -85,9 +84,8 @@ def correlate(subject: Subject, rows: Rows, block: Integers, blocks: int) -> Cor
     lags, features = subject.definition.lags, subject.features.values()
     sizes = [len(feature.definition.transforms) * len(lags) for feature in features]
     found = Correlations.empty(sum(sizes), blocks)
-    times = rows.start - DAY * np.array(lags)[:, None]
     series = (
-        (FeatureReadings(feature, rows, times), found[end - size : end])
+        (FeatureReadings(feature, rows, lags), found[end - size : end])
         for feature, end, size in zip(features, np.cumsum(sizes), sizes, strict=True)
     )
     rows.ranking.correlate(rows, block, series)

@@ -1,14 +1,16 @@
-"""Whether an effect holds piece by piece: walking forward, in each sampling phase, and in each calendar third."""
+"""Whether an effect holds piece by piece: walking forward, and in each calendar third."""
 
-import math
+from bisect import bisect_left
 from itertools import pairwise
 
 import numpy as np
 
+from grid.timeline import Times
 from miner.method import Method
 from miner.search.figures import Stretch
 from miner.search.rule import Rule
-from miner.targets.ranking.pooled import Sample
+from miner.stats.arrays import Floats, Integers, brief, centred
+from miner.targets.ranking.sample import Sample
 
 FOLDS = 4
 
@@ -16,37 +18,51 @@ FOLDS = 4
 def walk_forward(sample: Sample, method: Method) -> list[Stretch]:
     """Each fold's mean outcome on the side taken, where a rule fitted on the past fired, less the fold's own mean."""
     rows, periods = sample.rows, sample.periods
-    edges = periods[np.linspace(0, len(periods) - 1, FOLDS + 2).astype(np.int64)]
-    period_ends = np.maximum.accumulate(rows.end)[periods[1:] - 1]
-    folds = []
-    for begin, end in pairwise(edges[1:]):
-        if begin == end:
-            continue
-        # The embargo: the rule learns only from periods whose every outcome was over before the fold began.
-        training = slice(periods[np.searchsorted(period_ends, rows.start[begin])])
-        rule = Rule.fit(sample.feature[training], rows, sample.correlation(training), method)
+    edges = [int(periods[int(edge)]) for edge in _evenly(0, len(periods) - 1, FOLDS + 1)]
+    folds = [(begin, end) for begin, end in pairwise(edges[1:]) if begin < end]
+    # The embargo: the rule learns only from periods whose every outcome was over before the fold began.
+    trained_on = [_rows_over_before(rows.end, periods, rows.start[begin]) for begin, _ in folds]
+    correlations = sample.correlations([(0, count) for count in trained_on])
+    stretches = []
+    for (begin, end), count, correlation in zip(folds, trained_on, correlations, strict=True):
+        rule = Rule.of(sample.training(count), correlation, method)
         signal = rule.signal(sample.feature[begin:end], rows[begin:end])
-        side = 1.0 * (signal > 0) - (signal < 0)
-        outcome, fired = sample.outcome[begin:end], np.count_nonzero(side)
-        excess = float(side @ (outcome - outcome.mean())) / fired if fired else 0.0
-        folds.append(Stretch(int(rows.start[begin]), int(rows.start[end - 1]), int(fired), excess))
-    return folds
-
-
-def each_phase(sample: Sample) -> list[float]:
-    """The correlation on every h-th period, from each of the h starting points."""
-    phase = (sample.rows.period % sample.rows.overlap).astype(np.int16)  # small integers sort in one pass
-    order, edges = np.argsort(phase, kind="stable"), np.bincount(phase, minlength=sample.rows.overlap).cumsum()
-    return [sample.correlation(order[begin:end]) for begin, end in pairwise([0, *edges.tolist()])]
+        fired, excess = _earned_where_fired(signal, sample.outcome[begin:end])
+        stretches.append(Stretch(int(rows.start[begin]), int(rows.start[end - 1]), fired, excess))
+    return stretches
 
 
 def calendar_thirds(sample: Sample) -> list[Stretch]:
-    starts = sample.rows.start[sample.periods[:-1]]
-    if not len(starts):
+    start, firsts = sample.rows.start, sample.periods[:-1]
+    if not len(firsts):
         return []
-    times = np.linspace(starts[0], starts[-1], 4)
-    edges = sample.periods[np.searchsorted(starts, [-math.inf, *times[1:3], math.inf])]
+    times = _evenly(int(start[0]), int(start[firsts[-1]]), 3)
+    inner = [int(sample.periods[bisect_left(firsts, time, key=start.item)]) for time in times[1:3]]
+    thirds = list(pairwise([0, *inner, len(start)]))
     return [
-        Stretch(int(first), int(last), int(end - begin), sample.correlation(slice(begin, end)))
-        for (first, last), (begin, end) in zip(pairwise(times), pairwise(edges), strict=True)
+        Stretch(int(first), int(last), end - begin, rho)
+        for (first, last), (begin, end), rho in zip(pairwise(times), thirds, sample.correlations(thirds), strict=True)
     ]
+
+
+def _evenly(first: int, last: int, parts: int) -> list[float]:
+    step = (last - first) / parts
+    return [*(first + part * step for part in range(parts)), last]
+
+
+@brief
+def _rows_over_before(end: Times, periods: Integers, time: int) -> int:
+    """How many rows there are before the first period in which one ends at or after this time."""
+    for row in range(len(end)):
+        if end[row] >= time:
+            return int(periods[np.searchsorted(periods, row, side="right") - 1])
+    return len(end)
+
+
+@brief
+def _earned_where_fired(signal: Floats, outcome: Floats) -> tuple[int, float]:
+    fired, total, excess = 0, 0.0, centred(outcome)
+    for row in range(len(signal)):
+        side = int(signal[row] > 0) - int(signal[row] < 0)
+        fired, total = fired + abs(side), total + side * excess[row]
+    return fired, total / max(fired, 1)

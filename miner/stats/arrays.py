@@ -1,4 +1,4 @@
-"""Array types, and the one way that loops are compiled."""
+"""Array types, and how loops are compiled."""
 
 import numpy as np
 from numba import njit
@@ -13,12 +13,55 @@ Mask = NDArray[np.bool_]
 # Sums may be reordered so that they vectorise. The order is fixed at compile time, so results do not vary by thread.
 compiled = njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy")
 
+# For a loop of a few microseconds. It keeps the interpreter's lock: to hand that to another thread and wait for it
+# again takes longer than the loop. numpy hands it over in every call, which is why the gauntlet makes so few.
+brief = njit(cache=True, fastmath={"reassoc"}, error_model="numpy")
 
+
+@brief
 def run_bounds(labels: Integers) -> Integers:
     """Where each run of equal labels starts, and where the last one ends."""
-    if not len(labels):
-        return np.zeros(1, np.int64)
-    return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
+    bounds, runs = np.empty(len(labels) + 1, np.int64), 0
+    for row in range(len(labels)):
+        bounds[runs] = row
+        runs += row == 0 or labels[row] != labels[row - 1]
+    bounds[runs] = len(labels)
+    return bounds[: runs + 1]
+
+
+@brief
+def dot(x: Floats, y: Floats) -> float:
+    assert len(x) == len(y)
+    total = 0.0
+    for row in range(len(x)):
+        total += x[row] * y[row]
+    return total
+
+
+@brief
+def total_of(values: Floats) -> float:
+    total = 0.0
+    for row in range(len(values)):
+        total += values[row]
+    return total
+
+
+@brief
+def centred(values: Floats) -> Floats:
+    mean, left = total_of(values) / max(len(values), 1), np.empty(len(values))
+    for row in range(len(values)):
+        left[row] = values[row] - mean
+    return left
+
+
+@brief
+def less(values: Floats, times: float, other: Floats) -> Floats:
+    """`values - times * other`."""
+    assert len(values) == len(other)
+    left = np.empty(len(values))
+    for row in range(len(values)):
+        left[row] = values[row] - times * other[row]
+    return left
 
 
 def sums_by_run(values: Floats, bounds: Integers) -> Floats:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from miner.stats.arrays import Floats
+from miner.stats.arrays import Floats, compiled
 
 WIDTHS = (1, 2, 3, 4)
 """The day of a release varies by a few rows."""
@@ -52,17 +52,26 @@ def lone_burst(by_lead: Floats) -> Burst | None:
         start = earliest + int(heights[earliest:-width].argmax())
         before = heights[min(FIRST_ROWS, start - width) : start - width + 1]
         tallest_other = max(before.max(), heights[start + width :].max())
+        if heights[start] <= TALLER * tallest_other:
+            continue
         deviation = np.median(heights) / MEDIAN_OF_A_HALF_NORMAL
         beside = max(heights[start - width], heights[start + width])
-        if heights[start] > max(TALLER * tallest_other, beside + SURE_DEVIATIONS * deviation):
+        if heights[start] > beside + SURE_DEVIATIONS * deviation:
             return Burst(start + 1, start + width)
     return None
 
 
+@compiled
 def _clipped_and_centred(values: Floats) -> Floats:
-    is_there = values != 0
-    if not is_there.any():
-        return values
-    limit = WIDEST * np.abs(values[is_there]).mean()
-    clipped = np.clip(values, -limit, limit)
-    return np.where(is_there, clipped - clipped[is_there].mean(), 0)
+    """A value of 0 is none, and stays 0."""
+    cells = values.copy().reshape(-1)
+    present, sizes, total = 0, 0.0, 0.0
+    for cell in range(len(cells)):
+        present, sizes = present + (cells[cell] != 0), sizes + abs(cells[cell])
+    limit = WIDEST * sizes / max(present, 1)
+    for cell in range(len(cells)):
+        cells[cell] = min(max(cells[cell], -limit), limit)
+        total += cells[cell]
+    for cell in range(len(cells)):
+        cells[cell] -= total / present if cells[cell] else 0.0
+    return cells.reshape(values.shape)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miner.stats.arrays import Floats, Integers, run_bounds
+from miner.stats.arrays import Floats, Integers, compiled, dot, less
 from miner.stats.bursts import Burst
 from miner.stats.hac import Controls
 
 ROWS_FOR_EACH_REGRESSOR = 3
 OUTLIER_DEVIATIONS = 5
 EXACT = 1e-9
+SINGULAR = 1e-15
 BARTLETT_FREEDOM = 1.5
 """The degrees of freedom that Bartlett weights give for each window that does not overlap another."""
 
@@ -70,22 +71,21 @@ def foresight_of(news: News) -> Foresight:
         return NO_FORESIGHT
     weight = _outlier_weights(news.change)
     controls = Controls(np.vstack([np.ones(rows), news.past]) * weight)
-    change = controls.residual(news.change * weight)
+    weighed = news.change * weight
+    change = controls.residual(weighed)
     if not change.any():
         return NO_FORESIGHT
-    coming = np.array([controls.residual(span * weight) for span in news.coming])
-    covariation = coming @ change
-    slopes = np.linalg.pinv(coming @ coming.T) @ covariation
-    left = change - slopes @ coming
-    share = 1 - float(left @ left) / float(change @ change)
+    coming = np.array([controls.residual(span) for span in news.coming * weight])
+    covariation, gram, squares = coming @ change, coming @ coming.T, dot(change, change)
+    left = change - np.linalg.lstsq(gram, covariation, rcond=SINGULAR)[0] @ coming
+    share = 1 - dot(left, left) / squares
 
     plain = (rows - regressors) * share / max(1 - share, EXACT)
     # A series that is the future exactly leaves no residual, and so would have no variance to be tested against.
-    floor = EXACT * (change @ change) / rows * (coming @ coming.T)
-    variance = _long_run_covariance(coming * left, news.period, news.reach) + floor
-    robust = float(covariation @ np.linalg.pinv(variance) @ covariation) * _small_sample_factor(news)
-    whole = Controls(weight[None]).residual(news.change * weight)
-    past_share = 1 - float(change @ change) / float(whole @ whole)
+    variance = _long_run_covariance(coming * left, news.period, news.reach) + EXACT * squares / rows * gram
+    robust = float(covariation @ np.linalg.lstsq(variance, covariation, rcond=SINGULAR)[0]) * _small_sample_factor(news)
+    about_the_mean = less(weighed, dot(weight, weighed) / dot(weight, weight), weight)
+    past_share = 1 - squares / dot(about_the_mean, about_the_mean)
     t = math.sqrt(max(min(plain, robust) - len(coming), 0))
     return Foresight(max(share, 0.0), t, past_share, news.member, news.times_over)
 
@@ -102,12 +102,20 @@ def _outlier_weights(change: Floats) -> Floats:
     return limit / np.maximum(np.abs(change), limit) if limit else np.ones(len(change))
 
 
+@compiled
 def _long_run_covariance(scores: Floats, period: Integers, lags: int) -> Floats:
     """With Bartlett weights: the mean outer product of all moving sums over lags + 1 periods."""
-    bounds = run_bounds(period)
-    place = period[bounds[:-1]] - period[0]
-    by_period = np.zeros((len(scores), place[-1] + 1 + 2 * lags + 1))
-    by_period[:, place + lags + 1] = np.add.reduceat(scores, bounds[:-1], axis=1)
-    running = np.cumsum(by_period, axis=1)
-    moving = running[:, lags + 1 :] - running[:, : -lags - 1]
-    return moving @ moving.T / (lags + 1)
+    moving = np.zeros((len(scores), period[-1] - period[0] + lags + 2))
+    for line in range(len(scores)):
+        # A score enters the moving sum in its period, and leaves it lags + 1 periods later.
+        for row in range(len(period)):
+            assert period[0] <= period[row] <= period[-1]
+            moving[line, period[row] - period[0]] += scores[line, row]
+            moving[line, period[row] - period[0] + lags + 1] -= scores[line, row]
+        for place in range(1, moving.shape[1]):
+            moving[line, place] += moving[line, place - 1]
+    covariance = np.empty((len(scores), len(scores)))
+    for one in range(len(scores)):
+        for other in range(one + 1):
+            covariance[one, other] = covariance[other, one] = dot(moving[one], moving[other]) / (lags + 1)
+    return covariance

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from miner.stats.arrays import Floats, Integers, compiled, sums_by_run
+from miner.stats.arrays import Floats, Integers, brief, centred, compiled, dot, total_of
 
 PAYOFF_LAGS = 42
 COLLINEAR = 1e-9
 
 
-@compiled
+@brief
 def bartlett_sum(scores: Floats, lags: int) -> float:
     """Σ_k (1 − |k| / (lags + 1)) Σ_t s_t s_{t+k}, which equals the mean square of all moving sums of lags + 1 terms."""
     n = len(scores)
@@ -26,14 +26,18 @@ def regression_lags(overlap: int, periods: int) -> int:
     return max(2 * overlap, int(4 * (periods / 100) ** (2 / 9)))
 
 
+@brief
 def slope_t(x: Floats, y: Floats, bounds: Integers, lags: int) -> float:
     """The t of y's slope on x, both centred. Rows of one period (a run in `bounds`) may be correlated in any way."""
-    spread = float(x @ x)
+    spread = dot(x, x)
     if not spread:
         return 0.0
-    covariation = float(x @ y)
-    variance = bartlett_sum(sums_by_run(x * (y - covariation / spread * x), bounds), lags)
-    return covariation / math.sqrt(max(variance, 1e-300))
+    covariation = dot(x, y)
+    slope, scores, period = covariation / spread, np.zeros(len(bounds) - 1), 0
+    for row in range(len(x)):
+        period += row == bounds[period + 1]
+        scores[period] += x[row] * (y[row] - slope * x[row])
+    return covariation / math.sqrt(max(bartlett_sum(scores, lags), 1e-300))
 
 
 class Controls:
@@ -50,29 +54,52 @@ class Controls:
 
     def residual(self, values: Floats) -> Floats:
         """All zero if the controls explain the values, where rounding noise would otherwise be left to be tested."""
-        left: Floats = values - (self._inverse @ (self._columns @ values)) @ self._columns
-        return left if left @ left > COLLINEAR * (values @ values) else np.zeros(len(values))
+        return _residual(self._columns, self._inverse, values)
 
 
-def long_run_deviation(payoffs: Floats, lags: int = PAYOFF_LAGS) -> float:
+@compiled
+def _residual(columns: Floats, inverse: Floats, values: Floats) -> Floats:
+    products, left = np.empty(len(columns)), values.copy()
+    for control in range(len(columns)):
+        products[control] = dot(np.ascontiguousarray(columns[control]), values)
+    for control in range(len(columns)):
+        column, slope = np.ascontiguousarray(columns[control]), dot(inverse[control], products)
+        for row in range(len(left)):
+            left[row] -= slope * column[row]
+    return left if dot(left, left) > COLLINEAR * dot(values, values) else np.zeros(len(values))
+
+
+@brief
+def long_run_deviation(payoffs: Floats, lags: int) -> float:
     """The larger of the plain standard deviation and Newey and West's."""
     n = len(payoffs)
     if n < 2:
         return 0.0
-    centred = payoffs - payoffs.mean()
-    return math.sqrt(max(float(centred @ centred) / (n - 1), bartlett_sum(centred, lags) / n))
+    apart = centred(payoffs)
+    plain = dot(apart, apart) / (n - 1)
+    return math.sqrt(max(plain, bartlett_sum(apart, lags) / n) if lags else plain)
 
 
 def payoff_t(payoffs: Floats, lags: int = PAYOFF_LAGS) -> float:
     deviation = long_run_deviation(payoffs, lags)
-    return float(payoffs.sum()) / math.sqrt(len(payoffs)) / deviation if deviation else 0.0
+    return total_of(payoffs) / math.sqrt(len(payoffs)) / deviation if deviation else 0.0
 
 
-def autocorrelation_p(centred: Floats, lags: int) -> float:
+def autocorrelation_p(surprises: Floats, lags: int) -> float:
     """One-sided, of the autocovariances under Bartlett weights. Studentised, so it holds as volatility changes."""
-    weights = np.append(0, 1 - np.arange(1, lags + 1) / (lags + 1))
-    terms = centred * np.convolve(centred, weights)[: len(centred)]
-    return one_sided_p(float(terms.sum()) / math.sqrt(max(float(terms @ terms), 1e-300)))
+    return one_sided_p(_autocorrelation_t(surprises, lags))
+
+
+@brief
+def _autocorrelation_t(surprises: Floats, lags: int) -> float:
+    """A term is a surprise times those before it, weighed from `lags` for the last down to 1."""
+    window = weighed = total = squares = 0.0
+    for row in range(len(surprises)):
+        term = surprises[row] * weighed
+        total, squares = total + term, squares + term * term
+        weighed += lags * surprises[row] - window
+        window += surprises[row] - (surprises[row - lags] if row >= lags else 0.0)
+    return total / math.sqrt(max(squares, 1e-300))
 
 
 def two_sided_p(t: float) -> float:

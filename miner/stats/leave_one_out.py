@@ -59,7 +59,7 @@ def _squares_left(u: Codes, bounds: Integers) -> Floats:
     for rank in u:
         tied[_place(rank, n)] += 1
     for size in tied:
-        cubes += size**3
+        cubes += int(size) ** 3
     squares = np.empty(len(bounds) - 1)
     for period in range(len(squares)):
         cubes_left = cubes

@@ -4,44 +4,62 @@ import math
 
 import numpy as np
 
-from miner.stats.arrays import Floats, compiled
+from miner.stats.arrays import Floats, brief, centred, compiled, dot, total_of
 
 RANDOM_TIMINGS = 199
 NEAREST_SHIFT = 0.02
 """Shifts by less than this share of the sample still overlap the rule's own timing."""
+PERIODS_IN_THE_CACHE = 1024
 
 
 def sharpe(payoffs: Floats, per_year: float = 1.0) -> float:
     if len(payoffs) < 2:
         return 0.0
-    mean = float(payoffs.sum()) / len(payoffs)
-    centred = payoffs - mean
-    variance = float(centred @ centred) / len(payoffs)
+    mean, variance, _, _ = _moments(payoffs)
     return mean * math.sqrt(per_year / variance) if variance else 0.0
 
 
 def skew_and_kurtosis(payoffs: Floats) -> tuple[float, float]:
     """Kurtosis is raw: 3 for a normal."""
-    centred = payoffs - payoffs.sum() / max(len(payoffs), 1)
-    squares = centred * centred
-    if not (variance := float(squares.sum()) / max(len(payoffs), 1)):
-        return 0.0, 3.0
-    return float(squares @ centred) / len(payoffs) / variance**1.5, float(squares @ squares) / len(
-        payoffs
-    ) / variance**2
+    _, variance, third, fourth = _moments(payoffs)
+    return (third / variance**1.5, fourth / variance**2) if variance else (0.0, 3.0)
 
 
+@brief
+def _moments(payoffs: Floats) -> tuple[float, float, float, float]:
+    """The mean, and the second, third and fourth moments about it."""
+    n = max(len(payoffs), 1)
+    mean = total_of(payoffs) / n
+    second = third = fourth = 0.0
+    for period in range(len(payoffs)):
+        apart = payoffs[period] - mean
+        square = apart * apart
+        second, third, fourth = second + square, third + square * apart, fourth + square * square
+    return mean, second / n, third / n, fourth / n
+
+
+@brief
 def total_without_best(payoffs: Floats, count: int) -> float:
-    return float(np.partition(payoffs, -count)[:-count].sum()) if len(payoffs) > count else 0.0
+    if len(payoffs) <= count:
+        return 0.0
+    best, total = np.sort(payoffs[:count]), 0.0
+    for period in range(count, len(payoffs)):
+        payoff = payoffs[period]
+        if payoff > best[0]:
+            payoff, best[0] = best[0], payoff
+            best.sort()
+        total += payoff
+    return total
 
 
+@brief
 def alpha(payoffs: Floats, benchmark: Floats) -> float:
     """The mean payoff that is left after hedging with the benchmark."""
     if len(payoffs) < 2:
         return 0.0
-    centred = benchmark - benchmark.mean()
-    beta = float(centred @ payoffs) / max(float(centred @ centred), 1e-300)
-    return float(payoffs.mean() - beta * benchmark.mean())
+    apart = centred(benchmark)
+    beta = dot(apart, payoffs) / max(dot(apart, apart), 1e-300)
+    return (total_of(payoffs) - beta * total_of(benchmark)) / len(payoffs)
 
 
 def random_timing_p(positions: Floats, returns: Floats) -> float:
@@ -51,19 +69,23 @@ def random_timing_p(positions: Floats, returns: Floats) -> float:
 
 def share_as_good(earned: Floats) -> float:
     """As the first."""
-    return float(np.mean(earned >= earned[0]))
+    return int(np.count_nonzero(earned >= earned[0])) / len(earned)
 
 
 @compiled
 def earned_when_shifted(positions: Floats, returns: Floats, span: int) -> Floats:
     """Unshifted first, then by steps through `span` periods, so that records of any length can be shifted alike."""
     n = len(returns)
-    twice, earned = np.concatenate((positions, positions)), np.zeros(RANDOM_TIMINGS + 1)
-    for draw in range(-1, RANDOM_TIMINGS):
-        share = 0 if draw < 0 else NEAREST_SHIFT + (1 - 2 * NEAREST_SHIFT) * draw / (RANDOM_TIMINGS - 1)
-        shift = int(span * share) % max(n, 1)
-        shifted, total = twice[shift : shift + n], 0.0
-        for period in range(n):
-            total += shifted[period] * returns[period]
-        earned[draw + 1] = total
+    twice, shifts = np.empty(2 * n), np.zeros(RANDOM_TIMINGS + 1, np.int64)
+    for period in range(n):
+        twice[period] = twice[n + period] = positions[period]
+    for draw in range(RANDOM_TIMINGS):
+        share = NEAREST_SHIFT + (1 - 2 * NEAREST_SHIFT) * draw / (RANDOM_TIMINGS - 1)
+        shifts[draw + 1] = int(span * share) % max(n, 1)
+    earned = np.zeros(len(shifts))
+    for begin in range(0, n, PERIODS_IN_THE_CACHE):
+        stretch = returns[begin : begin + PERIODS_IN_THE_CACHE]
+        for draw in range(len(shifts)):
+            first = begin + shifts[draw]
+            earned[draw] += dot(stretch, twice[first : first + len(stretch)])
     return earned

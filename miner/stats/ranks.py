@@ -12,17 +12,18 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from miner.stats.arrays import Codes, Floats, Integers, compiled
+from miner.stats.arrays import Codes, Floats, Integers, brief, compiled
 
 
 def dense_codes(values: Floats) -> Codes:
     # numpy's vectorised sort steps aside for an array that holds a NaN.
     sortable = np.where(np.isnan(values), np.inf, values)
-    return _number_in_order(sortable, np.argsort(sortable))
+    return codes_in_order(sortable, np.argsort(sortable))
 
 
-@compiled
-def _number_in_order(values: Floats, order: Integers) -> Codes:
+@brief
+def codes_in_order(values: Floats, order: Integers) -> Codes:
+    """`order` sorts the values. Infinity stands for a missing one."""
     codes = np.full(len(values), -1, np.int32)
     code, previous = -1, np.nan
     for row in order:
@@ -105,21 +106,25 @@ def centred_ranks(codes: Codes) -> Floats:
 
 
 @compiled
-def ranks_among(ordered: Floats, values: Floats) -> Floats:
-    """How many of `ordered` lie below each value, less how many lie above. NaN stays NaN."""
-    below, not_above = np.zeros(len(values), np.uint32), np.zeros(len(values), np.uint32)
-    span = len(ordered)
+def scores_among(ordered: Floats, values: Floats) -> Floats:
+    """The share of `ordered` that lies below each value, less the share above. NaN if either has no value."""
+    n = len(ordered)
+    below, span = np.zeros(len(values), np.uint32), n
     while span:  # every value takes each step of its bisection together, which vectorises
         half = np.uint32(max(span >> 1, 1))
         ahead = ordered[half - 1 :]
         for row in range(len(values)):
             below[row] += half * np.uint32(ahead[below[row]] < values[row])
-            not_above[row] += half * np.uint32(ahead[not_above[row]] <= values[row])
         span -= int(np.int64(half))
-    ranks = np.empty(len(values))
+    end_of_ties = np.full(n, n)
+    for place in range(n - 2, -1, -1):
+        end_of_ties[place] = end_of_ties[place + 1] if ordered[place] == ordered[place + 1] else place + 1
+    scores = np.empty(len(values))
     for row in range(len(values)):
-        ranks[row] = np.nan if np.isnan(values[row]) else np.float64(below[row] + not_above[row]) - len(ordered)
-    return ranks
+        first = np.int64(below[row])
+        not_above = end_of_ties[first] if first < n and ordered[first] == values[row] else first
+        scores[row] = np.nan if np.isnan(values[row]) else (first + not_above - n) / n
+    return scores
 
 
 def ranks_within(values: Floats, bounds: Integers) -> Floats:

@@ -153,3 +153,16 @@ def spearman(x: Codes, y: Codes) -> float:
     for row in range(len(u)):
         uv, uu, vv = uv + u[row] * v[row], uu + u[row] * u[row], vv + v[row] * v[row]
     return uv / np.sqrt(uu * vv) if uu * vv else 0.0
+
+
+@compiled
+def spearman_of_pieces(x: Codes, y: Codes, order: Integers, pieces: Integers) -> Floats:
+    """Each line of `pieces` says where in `order` the rows of one correlation begin and end."""
+    x_in_order, y_in_order = np.empty(len(order), np.int32), np.empty(len(order), np.int32)
+    for place in range(len(order)):
+        x_in_order[place], y_in_order[place] = x[np.uint64(order[place])], y[np.uint64(order[place])]
+    rho = np.empty(len(pieces))
+    for piece in range(len(pieces)):
+        begin, end = pieces[piece, 0], pieces[piece, 1]
+        rho[piece] = spearman(x_in_order[begin:end], y_in_order[begin:end])
+    return rho

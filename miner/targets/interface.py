@@ -2,7 +2,8 @@
 
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, runtime_checkable
 
 import numpy as np
@@ -12,14 +13,15 @@ from grid.timeline import DAY, Timeline, Times
 from miner.cadence import Cadence
 from miner.inspection.remarks import Remark
 from miner.method import Method
-from miner.stats.arrays import Codes, Floats, Integers, Mask
+from miner.stats.arrays import Codes, Floats, Integers, Mask, less
 from miner.stats.foresight import News
+from miner.stats.ranks import dense_codes
 from miner.stats.spearman import Correlations, Variance
 from miner.targets.units import Units
 
 if TYPE_CHECKING:
     from miner.targets.dealing import Dealing
-    from miner.targets.ranking.pooled import Sample
+    from miner.targets.ranking.sample import Sample
 
 YEAR = 365.2425 * DAY
 WHOLE_YEAR_SHARE = 0.8
@@ -35,6 +37,9 @@ class Leg:
     names: Sequence[str]
     which: Integers
     sign: float = 1.0
+
+    def of_rows(self, rows: slice | Mask | Integers) -> "Leg":
+        return Leg(self.names, self.which[rows], self.sign)
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,22 @@ class Rows:
         return len(self.start)
 
     def __getitem__(self, which: slice | Mask | Integers) -> Self:
-        return replace(
-            self,
+        return type(self)(
+            horizon=self.horizon,
             start=self.start[which],
             end=self.end[which],
             outcome=self.outcome[which],
             period=self.period[which],
             place=self.place[which],
-            legs={key: [replace(leg, which=leg.which[which]) for leg in legs] for key, legs in self.legs.items()},
+            legs={key: [leg.of_rows(which) for leg in legs] for key, legs in self.legs.items()},
+            ranking=self.ranking,
+            overlap=self.overlap,
             unit_cost=None if self.unit_cost is None else self.unit_cost[which],
         )
+
+    @cached_property
+    def outcome_codes(self) -> Codes:
+        return dense_codes(self.outcome)
 
     def screened(self) -> Mask:
         """The finished rows that do not overlap. Periods count from the sample's first, so new data keeps the phase."""
@@ -140,11 +151,14 @@ class Payoffs:
 
     @property
     def net(self) -> Floats:
-        return self.gross if self.cost is None else self.gross - self.cost
+        return self.gross if self.cost is None else less(self.gross, 1.0, self.cost)
 
     def excess(self, drift: Floats | None = None) -> Floats:
         """The gross payoff beyond what the exposure alone would have earned."""
-        return self.gross - (self.drift if drift is None else drift) @ self.exposure
+        excess = self.gross
+        for earned, held in zip((self.drift if drift is None else drift).tolist(), self.exposure, strict=True):
+            excess = less(excess, earned, held)
+        return excess
 
     def excess_by_member(self) -> dict[str, Floats]:
         """Empty if it has no members."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from grid.timeline import Times
-from miner.stats.arrays import Floats, Integers, Mask
+from miner.stats.arrays import Floats, Integers, brief, compiled
 from miner.stats.performance import alpha, random_timing_p
 from miner.targets.interface import (
     Baseline,
@@ -26,25 +26,27 @@ class PriceTrading:
     cost_inputs: frozenset[str] = frozenset()
 
     def payoffs(self, rows: Rows, signal: Floats) -> Payoffs:
-        place, held = self._held(rows, signal)
-        position, step = held * self._leverage[place], self.outcomes.step[place]
-        side = np.sign(np.where(np.isnan(signal), 0, signal))
+        outcomes, unit_cost = self.outcomes, self._unit_cost
+        start, position, gross, cost, drift = _accounts(
+            *self._held(rows, signal), outcomes.struck, self._leverage, outcomes.step, unit_cost or 0.0
+        )
         return Payoffs(
-            start=self.outcomes.struck[place],
-            gross=position * step,
-            cost=None if self._unit_cost is None else self._unit_cost * np.abs(np.diff(position, prepend=0)),
+            start=start,
+            gross=gross,
+            cost=None if unit_cost is None else cost,
             exposure=position[None],
-            drift=np.array([step.mean() if len(step) else 0.0]),
-            per_year=periods_a_year(self.outcomes.periods),
-            trades=int(np.abs(np.diff(side, prepend=0)).sum()),
+            drift=np.array([drift]),
+            per_year=self._per_year,
+            trades=_count_trades(signal),
         )
 
     def delayed(self, rows: Rows, signal: Floats) -> Payoffs:
-        return self.payoffs(rows, np.append(np.nan, signal)[:-1])
+        return self.payoffs(rows, _a_row_late(signal))
 
     def baselines(self, rows: Rows, signal: Floats, payoffs: Payoffs, random_p: float) -> list[Baseline]:
-        place, holding = self.holding(payoffs)
-        by_chance = random_timing_p(payoffs.exposure[0] / self._leverage[place], holding)
+        place, held = self._held(rows, signal)
+        holding = self._holding[place]
+        by_chance = random_timing_p(held, holding)
         return [
             Baseline("holding the target", alpha(payoffs.net, holding) * payoffs.per_year),
             Baseline("random timing", 1 - by_chance, 1 - random_p),
@@ -65,7 +67,7 @@ class PriceTrading:
     def holding(self, payoffs: Payoffs) -> tuple[Integers, Floats]:
         """What holding the target earns, scaled by volatility as the rule is."""
         place = np.searchsorted(self.outcomes.struck, payoffs.start)
-        return place, self._leverage[place] * self.outcomes.step[place]
+        return place, self._holding[place]
 
     def leverage_at(self, times: Times) -> Floats:
         """From the prices that were out before each time; NaN until there are enough."""
@@ -91,19 +93,16 @@ class PriceTrading:
         return np.maximum(deviation.to_numpy(), floor.to_numpy())
 
     @cached_property
-    def _earning(self) -> Mask:
-        return ~np.isnan(self.outcomes.step * self._leverage)
+    def _holding(self) -> Floats:
+        """What a full long position earns in each row; NaN where none can be taken."""
+        return self._leverage * self.outcomes.step
+
+    @cached_property
+    def _per_year(self) -> float:
+        return periods_a_year(self.outcomes.periods)
 
     def _held(self, rows: Rows, signal: Floats) -> tuple[Integers, Floats]:
-        """The rows that earn a payoff, and the mean of the last h signals on each."""
-        missing = np.isnan(signal)
-        if missing.all():
-            return rows.place[:0], signal[:0]
-        window = np.full(rows.horizon, 1 / rows.horizon)
-        held = np.convolve(np.where(missing, 0, signal), window)[: len(rows)]
-        last_signal = np.maximum.accumulate(np.where(missing, -rows.horizon, rows.place))
-        live = (rows.place - last_signal < rows.horizon) & self._earning[rows.place]
-        return rows.place[live], held[live]
+        return _mean_of_the_last(signal, rows.horizon, rows.place, self._holding)
 
     @property
     def _unit_cost(self) -> float | None:
@@ -114,3 +113,59 @@ class PriceTrading:
     def _unearned(self) -> list[Unearned]:
         is_traded = self.outcomes.definition.stated_cost is not None
         return unearned_parts(self.outcomes.inspected) if is_traded and self.outcomes.inspected else []
+
+
+@compiled
+def _mean_of_the_last(signal: Floats, horizon: int, places: Integers, holding: Floats) -> tuple[Integers, Floats]:
+    """The rows that earn a payoff, and the mean of the last h signals on each."""
+    assert len(signal) == len(places)
+    # Each is summed afresh, since a running sum would leave a trace of a position where there is none.
+    shares, sums = np.zeros(horizon + len(signal)), np.zeros(len(signal))
+    for row in range(len(signal)):
+        shares[horizon + row] = 0.0 if np.isnan(signal[row]) else signal[row] / horizon
+    for back in range(horizon):
+        earlier = shares[horizon - back :]
+        for row in range(len(signal)):
+            sums[row] += earlier[row]
+    place, live, last_signal = np.empty(len(signal), np.int64), 0, -horizon
+    for row in range(len(signal)):
+        if not np.isnan(signal[row]):
+            last_signal = places[row]
+        place[live], sums[live] = places[row], sums[row]
+        live += places[row] - last_signal < horizon and not np.isnan(holding[places[row]])
+    return place[:live], sums[:live]
+
+
+@brief
+def _accounts(
+    place: Integers, held: Floats, struck: Times, leverage: Floats, step: Floats, unit_cost: float
+) -> tuple[Times, Floats, Floats, Floats, float]:
+    """Each row's start, position, gross payoff and cost; and the mean step."""
+    rows = len(place)
+    start, position, gross, cost = np.empty(rows, np.int64), np.empty(rows), np.empty(rows), np.empty(rows)
+    before = steps = 0.0
+    for row in range(rows):
+        at = np.uint64(place[row])
+        now = held[row] * leverage[at]
+        start[row], position[row], gross[row], cost[row] = struck[at], now, now * step[at], abs(now - before)
+        cost[row] *= unit_cost
+        before, steps = now, steps + step[at]
+    return start, position, gross, cost, steps / max(rows, 1)
+
+
+@brief
+def _count_trades(signal: Floats) -> int:
+    """Entering a side is one, leaving it is one, and turning round is both."""
+    trades = before = 0
+    for row in range(len(signal)):
+        side = int(signal[row] > 0) - int(signal[row] < 0)
+        trades, before = trades + abs(side - before), side
+    return trades
+
+
+@brief
+def _a_row_late(signal: Floats) -> Floats:
+    late = np.full(len(signal), np.nan)
+    for row in range(1, len(signal)):
+        late[row] = signal[row - 1]
+    return late

@@ -8,22 +8,25 @@ import numpy as np
 import polars as pl
 
 from grid.timeline import Timeline
-from miner.stats.arrays import Floats, Integers, Mask, run_bounds, sums_by_run
+from miner.stats.arrays import Floats, Integers, run_bounds, sums_by_run
 from miner.stats.own_past import ranks_among_earlier
-from miner.stats.ranks import centred_ranks, dense_codes
+from miner.stats.ranks import centred_ranks
 from miner.stats.spearman import Correlations, Variance, correlate_pooled
 from miner.targets.interface import YEAR, Leg, Readings, Rows
-from miner.targets.ranking.pooled import Sample, weakest
+from miner.targets.ranking.sample import Sample, weakest
 
 WARM_UP = YEAR
 """A value has no score until its series has had values for so long."""
 
 
 class OwnPastSample(Sample):
-    def weakest_without_a_period(self, subset: Mask, sign: int) -> tuple[float, float]:
+    def training(self, rows: int) -> Floats:
+        return self.rows.ranking.training(self.feature[:rows])
+
+    def weakest_without_a_period(self, sign: int) -> tuple[float, float]:
         """The other dates keep their ranks."""
-        u, v = (centred_ranks(codes[subset]) for codes in self._codes)
-        bounds = run_bounds(self.rows.period[subset])
+        u, v = (centred_ranks(codes[self.screened]) for codes in self._codes)
+        bounds = run_bounds(self.rows.period[self.screened])
         if (left := len(bounds) - 2) < 2 or not (length := np.sqrt((u @ u) * (v @ v))):
             return 0.0, 1.0
         by_date = sums_by_run(u * v, bounds) / length
@@ -60,7 +63,7 @@ class OwnPast:
 
     def correlate(self, rows: Rows, block: Integers, series: Iterable[tuple[Readings, Correlations]]) -> None:
         """Spearman's ρ of the pooled rows. Its variance comes from the sums by date, and n counts the dates."""
-        outcome, bounds = dense_codes(rows.outcome), run_bounds(rows.period)
+        outcome, bounds = rows.outcome_codes, run_bounds(rows.period)
         dates = len(bounds) - 1
         date, blocks = np.repeat(np.arange(dates), np.diff(bounds)), run_bounds(block[bounds[:-1]])
         for readings, into in series:

@@ -1,38 +1,29 @@
 """Rows ranked within their period, which is then the unit that is tested."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from grid.timeline import Timeline
-from miner.stats.arrays import Floats, Integers, Mask, run_bounds, sums_by_run
+from miner.stats.arrays import Floats, Integers, run_bounds, sums_by_run
 from miner.stats.ranks import ranks_within
 from miner.stats.spearman import Correlations, Variance, correlate_grouped, group_correlations
 from miner.targets.interface import Leg, Readings, Rows
-from miner.targets.ranking.pooled import Sample, Subset, weakest
+from miner.targets.ranking.sample import Sample, Subset, weakest
 
 
 class WithinPeriodSample(Sample):
     """A correlation is the mean of the periods' own."""
 
-    def _for_each_row(self, by_period: Floats | Integers) -> Floats:
-        return np.repeat(by_period, np.diff(self.periods))
+    def _rank(self, every_row: Rows) -> None:
+        outcome, periods, sizes = self.rows.outcome, self.periods, np.diff(self.periods)
+        self.scores = ranks_within(self.feature, periods) / np.repeat(sizes, sizes)
+        self.outcome = outcome - np.repeat(sums_by_run(outcome, periods) / sizes, sizes)
+        self._each_period = group_correlations(self.scores, ranks_within(outcome, periods), periods)
 
-    @cached_property
-    def scores(self) -> Floats:
-        return ranks_within(self.feature, self.periods) / self._for_each_row(np.diff(self.periods))
-
-    @cached_property
-    def outcome(self) -> Floats:
-        return self.rows.outcome - self._for_each_row(
-            sums_by_run(self.rows.outcome, self.periods) / np.diff(self.periods)
-        )
-
-    @cached_property
-    def _each_period(self) -> Floats:
-        return group_correlations(self.scores, ranks_within(self.rows.outcome, self.periods), self.periods)
+    def training(self, rows: int) -> Floats:
+        return self.rows.ranking.training(self.feature[:rows])
 
     def _correlations(self, subset: Subset) -> Floats:
         chosen = np.zeros(len(self.rows), np.bool_)
@@ -43,8 +34,11 @@ class WithinPeriodSample(Sample):
         each = self._correlations(subset)
         return float(each.mean()) if len(each) else 0.0
 
-    def weakest_without_a_period(self, subset: Mask, sign: int) -> tuple[float, float]:
-        each = self._correlations(subset)
+    def _of_pieces(self, order: Integers, pieces: Integers) -> list[float]:
+        return [self.correlation(order[begin:end]) for begin, end in pieces]
+
+    def weakest_without_a_period(self, sign: int) -> tuple[float, float]:
+        each = self._correlations(self.screened)
         if (left := len(each) - 1) < 2:
             return 0.0, 1.0
         rho = (each.sum() - each) / left

@@ -13,7 +13,8 @@ from miner.method import current_method
 from miner.search.gauntlet import fit, run_gauntlet
 from miner.search.rule import Rule
 from miner.search.stability import walk_forward
-from miner.targets.ranking.pooled import POOLED, Sample
+from miner.targets.ranking.pooled import POOLED
+from miner.targets.ranking.sample import Sample
 from tests.lab import DAYS
 
 ROWS, METHOD = SimpleNamespace(ranking=POOLED), current_method()
@@ -73,8 +74,8 @@ def test_the_backtest_is_what_pandas_makes_of_the_description(lab, subject):
 
 
 def test_each_fold_is_fitted_one_horizon_before_it_and_scored_against_its_own_mean(subject, monkeypatch):
-    sample, trained_on, fitted = fit(subject, SPEC).sample, [], Rule.fit
-    monkeypatch.setattr(Rule, "fit", lambda feature, *rest: trained_on.append(len(feature)) or fitted(feature, *rest))
+    sample, trained_on, fitted = fit(subject, SPEC).sample, [], Rule.of
+    monkeypatch.setattr(Rule, "of", lambda feature, *rest: trained_on.append(len(feature)) or fitted(feature, *rest))
     folds = walk_forward(sample, METHOD)
     assert trained_on == [749 - 5, 1498 - 5, 2247 - 5, 2996 - 5]
     low, high = np.quantile(sample.feature[: trained_on[-1]], [1 / 3, 2 / 3])
@@ -127,3 +128,28 @@ def test_drift_in_a_fold_earns_a_one_sided_rule_nothing(subject):
     later = np.arange(len(sample.rows)) >= 2996
     drifting = Sample(replace(sample.rows, outcome=sample.rows.outcome + 0.5 * later), sample.feature + 99 * later)
     assert walk_forward(drifting, METHOD)[-1].value == pytest.approx(0, abs=1e-12)
+
+
+def test_a_feature_with_gaps_is_tested_and_traded_as_pandas_would(subject):
+    rows, random = subject.explored.rows(5), np.random.default_rng(0)
+    feature = random.standard_normal(len(rows)).round(1)
+    feature[(random.random(len(rows)) < 0.3) | (np.arange(len(rows)) % 500 < 40)] = np.nan
+    table = pd.DataFrame({"x": feature, "y": rows.outcome}).dropna()
+    sample = Sample(rows, feature)
+    by_phase = [stats.spearmanr(own.x, own.y).statistic for _, own in table.groupby(table.index % 5)]
+    assert sample.correlations_by_phase() == pytest.approx(by_phase)
+    assert sample.training(900).tolist() == sorted(table.x[:900])
+
+    signal = pd.Series(feature).clip(-1, 1)
+    held = (signal.rolling(5, min_periods=1).sum() / 5 * subject.target.trading.leverage_at(rows.start)).dropna()
+    payoffs = subject.target.trading.payoffs(rows, signal.to_numpy(copy=True))
+    assert payoffs.start.tolist() == rows.start[held.index].tolist()
+    assert payoffs.exposure[0] == pytest.approx(held.to_numpy(), abs=1e-12)
+    assert payoffs.trades == np.abs(np.diff(np.sign(signal.fillna(0)), prepend=0)).sum()
+
+
+def test_dividing_a_targets_survivors_changes_no_figure(lab, monkeypatch):
+    whole = lab.with_edge().run(holdout=False).specs
+    monkeypatch.setattr("miner.search.evaluation.SMALLEST_SHARE", 1)
+    assert whole["hac_t"].count() > 3
+    assert lab.run(holdout=False).specs.equals(whole)

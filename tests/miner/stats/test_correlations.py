@@ -7,7 +7,7 @@ from miner.stats import placebo
 from miner.stats.arrays import run_bounds
 from miner.stats.false_discovery import q_values
 from miner.stats.leave_one_out import without_each_period
-from miner.stats.ranks import centred_ranks, dense_codes, ranks_among
+from miner.stats.ranks import centred_ranks, dense_codes, scores_among
 from miner.stats.spearman import Correlations, Variance, correlate_pooled, spearman
 from tests.lab import persistent
 
@@ -137,5 +137,5 @@ def test_the_placebo_counts_what_a_screen_of_flipped_ranks_would():
 def test_ranks_among_training_values_match_plain_counts(size):
     random = np.random.default_rng(size)
     ordered, values = np.sort(random.standard_normal(size).round(1)), np.append(np.arange(-40, 40) / 10, np.nan)
-    counted = np.sign(values[:, None] - ordered).sum(axis=1)
-    assert np.array_equal(ranks_among(ordered, values), counted, equal_nan=True)
+    counted = np.sign(values[:, None] - ordered).sum(axis=1) / size
+    assert np.array_equal(scores_among(ordered, values), counted, equal_nan=True)

@@ -116,3 +116,11 @@ def test_clusters_are_counted_by_silhouette():
         nearest = min(distance[own, labels == other].mean() for other in set(labels) - {labels[own]})
         scores.append((nearest - within) / max(nearest, within))
     assert mean_silhouette(distance, labels) == pytest.approx(np.mean(scores))
+
+
+@pytest.mark.parametrize("periods", [7, 1024, 2500])
+def test_what_shifted_positions_earn_is_a_plain_product(periods):
+    positions, returns = np.random.default_rng(periods).standard_normal((2, periods))
+    shifts = [0, *(periods * np.linspace(0.02, 0.98, 199) + 1e-9).astype(int)]
+    earned = performance.earned_when_shifted(positions, returns, periods)
+    assert earned == pytest.approx([np.roll(positions, -shift) @ returns for shift in shifts])
