@@ -20,15 +20,15 @@ from grid.study import Study, parse_study
 from miner.ingestion import ingest
 from miner.known_studies import find_study
 from miner.results import query
+from miner.results.arrivals import IN_PYTHON, notes_on
 from miner.results.book import Book
 from miner.results.runs import Results
 from miner.run import Options, parse_as_of
 from miner.workspace.home import Workspace
 from sources.errors import InputError
-from sources.ingest import Arrival
 from sources.model import suggestion
 from sources.own.frame import FrameSource
-from sources.tables.series import SeriesKeys
+from sources.tables.keys import SeriesKeys
 
 Keys = Mapping[str, Any]
 Home = Path | str | None
@@ -87,22 +87,9 @@ def run_study(
 
     loaded, time = _loaded(study, home, needs_sources=True), parse_as_of(as_of)
     workspace = Workspace.locate(home, remember=True)
-    for arrival in ingest(loaded, workspace, restate=_listed(restate)):
-        for note in _notes(arrival):
-            warnings.warn(f"{arrival.name}: {note}", DataWarning, stacklevel=2)
+    for note in notes_on(ingest(loaded, workspace, restate=_listed(restate)), IN_PYTHON):
+        warnings.warn(note, DataWarning, stacklevel=2)
     return mine(loaded, workspace, time, options=Options(holdout=holdout, reason=reason))
-
-
-def _notes(arrival: Arrival) -> list[str]:
-    notes = [*arrival.notes, *arrival.troubles]
-    if arrival.changed:
-        notes.append(
-            f"{arrival.changed:,} changed value(s) are stored as new versions, known from now, so the past is tested "
-            f"as it was; if you mended them, pass restate={arrival.name!r}"
-        )
-    if arrival.retimed_from:
-        notes.append(f"its timing was {arrival.retimed_from}; grades built on that are void")
-    return notes
 
 
 def read_holdout(study: Study | Path | str, finding_id: str, prediction: str, *, home: Home = None) -> Results:

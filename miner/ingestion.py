@@ -13,6 +13,7 @@ from sources.fetching import Feed
 from sources.ingest import Arrival, Ingest
 from sources.model import suggestion
 from sources.own.calendar import Calendar
+from sources.words import some_of
 
 NAMES_SHOWN = 5
 
@@ -61,12 +62,9 @@ def _note_unmatched(study: LaidOut, workspace: Workspace, pending: Ingest) -> No
     for feature in study.layout.features:
         arrivals = [grown[feed] for feed in feature.inputs if feed in grown]
         if arrivals and (names := feature.unmatched(lambda feed, field: workspace.store.vintages(held[feed], field))):
-            shown = ", ".join(map(repr, names[:NAMES_SHOWN]))
-            if len(names) > NAMES_SHOWN:
-                shown += " and more"
             arrivals[0].notes.append(
                 f"{len(names):,} of its keys match no team, game or name that is tested, so their rows are not read: "
-                f"{shown}"
+                f"{some_of([repr(name) for name in names], NAMES_SHOWN)}"
             )
 
 

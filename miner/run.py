@@ -52,6 +52,13 @@ class Run:
     def ledger(self) -> Ledger:
         return self.workspace.ledger
 
+    @property
+    def reads_no_holdout_because(self) -> str | None:
+        """None if it may freeze findings and read their holdouts."""
+        if self.replay:
+            return "a replay reads no holdout"
+        return None if self.options.holdout else "this run was told to read no holdout"
+
 
 def begin(study: LaidOut, workspace: Workspace, as_of: datetime | None, options: Options) -> Run:
     now = present(workspace.ledger)

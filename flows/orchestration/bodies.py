@@ -18,12 +18,13 @@ from flows.orchestration.occasion import Occasion
 from flows.orchestration.runner import USERS_FAULTS, PrefectRunner, literal, log
 from flows.orchestration.workers import require_workers, task_runner
 from flows.server.serve_folder import ServeFolder
-from flows.terminal.printing import some_of
-from flows.terminal.summary import ingested, notes_on
+from flows.terminal.summary import ingested
+from miner.results.arrivals import notes_on
 from miner.results.query import IS_UNWELL
 from miner.results.runs import Results
 from miner.results.wording import below_the_headline, counted, headline, spec_in_words
 from sources.ingest import Arrival
+from sources.words import some_of
 
 _PENDING: ContextVar[Callable[[], State[Any]]] = ContextVar("pending")
 """A flow and its parameters are pickled with each task sent to Dask, so the job is neither closure nor parameter."""

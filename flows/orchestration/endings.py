@@ -13,7 +13,8 @@ from prefect.states import Completed, Failed
 
 from flows.orchestration.occasion import Occasion
 from flows.orchestration.runner import Parcel, log
-from flows.terminal.printing import printable, some_of
+from flows.terminal.printing import printable
+from sources.words import some_of
 
 LONGEST_NAME = 250
 

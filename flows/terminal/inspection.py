@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from flows.terminal.printing import say, some_of
+from flows.terminal.printing import say
+from sources.words import some_of
 
 MOST_SHOWN = 12
 STYLES = {"blocks": "red", "mended": "yellow", "noted": None}

@@ -11,7 +11,6 @@ from rich.console import Console
 from rich.text import Text
 
 GRADE_STYLES = {"robust": "bold green", "promising": "yellow", "weak": "dim", "failed": "red"}
-NAMES_SHOWN = 8
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -25,11 +24,6 @@ def _console(*, stderr: bool = False) -> Console:
 
 def say(text: str = "", style: str | None = None) -> None:
     _console().print(printable(text), style=style)
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
 
 
 def cell(value: object) -> str:

@@ -1,6 +1,5 @@
 """What the terminal shows after an ingest and after a run."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,8 @@ import polars as pl
 
 from flows.terminal.inspection import show_remarks
 from flows.terminal.judgement import show_judgements
-from flows.terminal.printing import GRADE_STYLES, say, some_of
+from flows.terminal.printing import GRADE_STYLES, say
+from miner.results.arrivals import notes_on
 from miner.results.query import IS_TRADABLE, IS_UNWELL
 from miner.results.remarks import touching
 from miner.results.runs import Results
@@ -26,6 +26,7 @@ from miner.results.wording import (
 )
 from miner.workspace.home import Workspace
 from sources.ingest import Arrival
+from sources.words import some_of
 
 MOST_SHOWN = 10
 
@@ -39,25 +40,6 @@ def show_arrivals(arrivals: Sequence[Arrival]) -> None:
 def ingested(arrivals: Sequence[Arrival]) -> str:
     added = sum(arrival.added for arrival in arrivals)
     return f"Ingested {len(arrivals):,} series: {counted(added, 'new value')}."
-
-
-def notes_on(arrivals: Sequence[Arrival]) -> list[str]:
-    """What is said of several series alike is said once."""
-    told_of: dict[str, list[str]] = defaultdict(list)
-    for arrival in arrivals:
-        notes = [*arrival.notes, *arrival.troubles]
-        if arrival.changed:
-            cure = "" if arrival.remote else f"; if you mended them, run `miner ingest` with `--restate {arrival.name}`"
-            notes.append(f"{counted(arrival.changed, 'changed value')} stored as new versions, known from now{cure}")
-        if arrival.restated:
-            notes.append(f"{counted(arrival.restated, 'date')} restated")
-        if arrival.retimed_from:
-            notes.append(
-                f"its timing was {arrival.retimed_from}; `known_at` is derived anew, and grades built on it are void"
-            )
-        for note in notes:
-            told_of[note].append(arrival.name)
-    return [f"{some_of(names)}: {note}" for note, names in told_of.items()]
 
 
 def show_run(results: Results, workspace: Workspace) -> None:

@@ -11,7 +11,7 @@ def costs(case: Case) -> Reply:
         return Reply(False, "nothing says that costs were taken off its returns", remedy=remedy)
     if cost is None:
         return Reply(None, "there is nothing to trade")
-    break_even = f"; it breaks even at {gross / cost:.2g} times the stated cost" if cost > 0 < gross else ""
+    break_even = f"; it breaks even at {gross / cost:.2g} times the stated cost" if cost > 0 and gross > 0 else ""
     return Reply(gross > cost, f"it earns {gross:.3g} a year and costs take {cost:.3g}{break_even}", gross - cost, 0)
 
 

@@ -15,8 +15,22 @@ def spent_holdouts(workspace: Workspace) -> pl.DataFrame:
     reads = ledger.table(FROZEN).filter(purpose="read").join(outcomes, on="read_id", how="left", maintain_order="left")
     rebuilt_at = pl.col("window_end") + (pl.col("window_end") - pl.col("cut"))
     return reads.select(
-        *("recorded_at", "study", "finding_id", "series", "transform", "target", "horizon", "lag", "cut", "window_end"),
-        *("prediction", "expected_t", "chance", "holdout", "t", "q"),
+        "recorded_at",
+        "study",
+        "finding_id",
+        "series",
+        "transform",
+        "target",
+        "horizon",
+        "lag",
+        "cut",
+        "window_end",
+        "prediction",
+        "expected_t",
+        "chance",
+        "holdout",
+        "t",
+        "q",
         rebuilt_at=rebuilt_at,
         years_to_rebuild=((rebuilt_at - datetime.now(UTC)) / timedelta(days=365.2425)).clip(lower_bound=0),
     )

@@ -22,6 +22,7 @@ from miner.search.subject import Subject
 ONE_SIDED_SHARE = 0.9
 MIN_HOLDOUT_PERIODS = 30
 IN_DOUBT = "its timing or its revisions are in doubt, which only witnessed data can settle"
+READY_TO_READ = "it is ready for `miner holdout read`"
 
 Action = Purpose | Literal["wait"]
 
@@ -45,10 +46,10 @@ def choose(
     ready = [finding for finding in unfrozen if not finding.lead.failures]
     choices: list[Choice] = []
     for finding in sorted(ready, key=lambda finding: -finding.lead.dev_t):
-        subject = subjects[finding.lead.spec.target]
-        fitted = fit(subject, finding.lead.spec)
+        spec = finding.lead.spec
+        subject, sealed = subjects[spec.target], market.targets[spec.target]
+        fitted = fit(subject, spec)
         payoffs = DailyPayoffs.of(fitted.scored.payoffs)
-        spec, sealed = finding.lead.spec, market.targets[finding.lead.spec.target]
         unseen_until = _unseen_until(run, market, reads, finding)
         scores, periods = sealed.holdout_scores(
             fitted.rule, subject.features[spec.series], spec, (subject.cut, unseen_until), subject.seen
@@ -56,9 +57,7 @@ def choose(
         action: Action
         if because := _already_spent(run, reads, finding, payoffs, subject):
             action = "watch"
-        elif leader := next(
-            (c for c in choices if c.action != "watch" and _is_variant(run, finding, payoffs, c)), None
-        ):
+        elif leader := _stronger_variant(run, finding, payoffs, choices):
             action = "watch" if leader.action == "read" else "wait"
             because = _variant_of(leader.finding.lead.spec.series, leader.finding.lead.spec.target)
         elif unseen_until < sealed.data_through and periods < MIN_HOLDOUT_PERIODS:
@@ -109,6 +108,12 @@ def _already_spent(run: Run, reads: Reads, finding: Tried, payoffs: DailyPayoffs
     return None
 
 
+def _stronger_variant(run: Run, finding: Tried, payoffs: DailyPayoffs, choices: list[Choice]) -> Choice | None:
+    """The first that is read tonight, or waits for a read."""
+    rivals = (choice for choice in choices if choice.action != "watch")
+    return next((rival for rival in rivals if _is_variant(run, finding, payoffs, rival)), None)
+
+
 def _is_variant(run: Run, finding: Tried, payoffs: DailyPayoffs, stronger: Choice) -> bool:
     grid, other = run.grid, stronger.finding
     if not grid.are_kin(finding.target_id, other.target_id):
@@ -134,14 +139,12 @@ def _unfit(run: Run, finding: Tried, scores: np.typing.NDArray[np.float64], peri
 
 def _not_asked_for(run: Run, findings: list[Tried], finding: Tried) -> str | None:
     protocol, reading = run.grid.targets[finding.lead.spec.target].protocol, run.options.reading
-    if run.replay:
-        return "a replay reads no holdout"
-    if not run.options.holdout:
-        return "this run was told to read no holdout"
+    if because := run.reads_no_holdout_because:
+        return because
     if reading:
         asked = next(other for other in findings if other.id == reading.finding_id)
         if asked is finding or (protocol.read_together and asked.target_id == finding.target_id):
             return None
     if reading or protocol.holdout == "manual":
-        return "it is ready for `miner holdout read`"
+        return READY_TO_READ
     return None

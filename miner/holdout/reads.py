@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from miner.checklist.findings import Finding
 from miner.holdout.frozen import Frozen, Purpose
 from miner.holdout.ideas import are_one_idea, pairs_of
 from miner.holdout.verdicts import Score, Verdict, judge, sharpe_after_the_read
+from miner.run import Run
 from miner.stats.false_discovery import q_values
 from miner.stats.hac import one_sided_p
 from miner.workspace.entries import FROZEN, VERDICTS, WATCH_EVENTS
@@ -32,6 +34,10 @@ class Reads:
         self.events: dict[tuple[str, str], datetime] = {
             (read_id, event): at for read_id, event, at in events.select("read_id", "event", "at").rows()
         }
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.ledger, run.grid, run.as_of if run.replay else None)
 
     @property
     def spent(self) -> list[Frozen]:

@@ -19,10 +19,10 @@ from sources.errors import InputError
 def read_holdouts(
     run: Run, registration: Registration, market: Market, subjects: Mapping[str, Subject], findings: list[Finding]
 ) -> tuple[list[Tried], Reads]:
-    may_write = run.options.holdout and not run.replay
+    may_write = not run.reads_no_holdout_because
     if may_write:
         _read_what_is_frozen(run, market)  # left by a crash
-    reads = _reads(run)
+    reads = Reads.of(run)
     restored = with_frozen(run, registration, market, reads, findings)
     _require_readable(run, restored)
     choices = choose(run, market, subjects, reads, restored)
@@ -30,19 +30,15 @@ def read_holdouts(
     if may_write and (chosen := [choice for choice in choices if choice.action != "wait"]):
         freeze(run, registration, subjects, reads, chosen)
         _read_what_is_frozen(run, market)
-        reads = _reads(run)
+        reads = Reads.of(run)
         restored = with_frozen(run, registration, market, reads, findings)
     waiting = {choice.finding.id: choice.because for choice in choices}
     return [_explained(finding, reads, waiting.get(finding.id)) for finding in restored], reads
 
 
-def _reads(run: Run) -> Reads:
-    return Reads(run.ledger, run.grid, run.as_of if run.replay else None)
-
-
 def _read_what_is_frozen(run: Run, market: Market) -> None:
     """Each read uses its frozen rule, window and data versions, be it frozen just now or before a crash."""
-    reads, scored = _reads(run), {}
+    reads, scored = Reads.of(run), {}
     for frozen, spec in reads.in_study([each for each in reads.spent if each.read_id not in reads.verdicts]):
         as_frozen = market
         if frozen.stored_by != run.started_at:

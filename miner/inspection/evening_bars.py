@@ -11,13 +11,28 @@ from miner.inspection.series import FRIDAY, IS_STAMPED, SATURDAY, SUNDAY, Series
 from miner.stats.arrays import Integers, Mask
 
 CHECK = "evening_bars"
-SUNDAY_MARKETS = frozenset(
-    {
-        *("Asia/Jerusalem", "Asia/Tel_Aviv", "Israel", "Asia/Hebron", "Asia/Gaza", "Asia/Amman", "Asia/Baghdad"),
-        *("Asia/Riyadh", "Asia/Qatar", "Asia/Kuwait", "Asia/Bahrain", "Asia/Muscat", "Asia/Dubai", "Asia/Damascus"),
-        *("Africa/Cairo", "Egypt", "Africa/Algiers", "Africa/Khartoum", "Asia/Dhaka", "Asia/Kathmandu"),
-    }
-)
+SUNDAY_MARKETS = {
+    "Africa/Algiers",
+    "Africa/Cairo",
+    "Africa/Khartoum",
+    "Asia/Amman",
+    "Asia/Baghdad",
+    "Asia/Bahrain",
+    "Asia/Damascus",
+    "Asia/Dhaka",
+    "Asia/Dubai",
+    "Asia/Gaza",
+    "Asia/Hebron",
+    "Asia/Jerusalem",
+    "Asia/Kathmandu",
+    "Asia/Kuwait",
+    "Asia/Muscat",
+    "Asia/Qatar",
+    "Asia/Riyadh",
+    "Asia/Tel_Aviv",
+    "Egypt",
+    "Israel",
+}
 """The time zones of places that work, or long worked, from Sunday to Thursday."""
 EVENING = 16
 """The hour, in UTC, by which all their markets have closed."""

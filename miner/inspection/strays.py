@@ -6,6 +6,7 @@ from grid.far_dates import far_from_the_rest
 from miner.inspection.remarks import Remark
 from miner.inspection.series import Series, written
 from sources.store.catalog import Holding
+from sources.words import some_of
 
 DATES_SHOWN = 3
 
@@ -15,10 +16,7 @@ def leave_out_strays(series: Series) -> tuple[Series, Remark]:
     if not is_stray.any():
         return series, series.remark("stray_dates", "passed", "no date lies far from all the others")
     dates = [written(day) for day in series.days[is_stray]]
-    shown = ", ".join(dates[:DATES_SHOWN])
-    if len(dates) > DATES_SHOWN:
-        shown += f" and {len(dates) - DATES_SHOWN} more"
-    detail = f"rows dated far from all the others are left out: {shown}"
+    detail = f"rows dated far from all the others are left out: {some_of(dates, DATES_SHOWN)}"
     return series.without(is_stray), series.remark("stray_dates", "mended", detail)
 
 

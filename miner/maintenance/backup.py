@@ -5,7 +5,7 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,13 +14,13 @@ from miner.workspace.home import Workspace
 from miner.workspace.integrity import Fault, Harm, find_faults, refuse
 from miner.workspace.ledger import Entry, entries_in
 from sources.errors import InputError, WorkspaceError
+from sources.progress import Progress
 from sources.store.parquet import STAGING_SUFFIX, make_folder, needing_space, sync_folder, write_atomically
 
-Say = Callable[[str], None]
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
-def back_up(workspace: Workspace, file: Path, say: Say = lambda _: None) -> int:
+def back_up(workspace: Workspace, file: Path, say: Progress = lambda _: None) -> int:
     """Gives the number of ledger entries. It holds the lock, so it waits for a run that is under way."""
     workspace.require_existing()
     with workspace.writing("a backup", say):
@@ -107,7 +107,7 @@ def _unpack(file: Path, folder: Path, marker: str) -> None:
         raise InputError(f"{file} is damaged, or is no backup ({error}); take another") from None
 
 
-def restore(workspace: Workspace, file: Path, say: Say = lambda _: None) -> int:
+def restore(workspace: Workspace, file: Path, say: Progress = lambda _: None) -> int:
     """Put back what the workspace lacks, which for a new folder is everything. Gives the number of files."""
     if not file.is_file():
         raise InputError(f"{file} is no file; name an archive that `miner backup` made")

@@ -4,7 +4,7 @@ It only ever adds to the ledger, and does not begin unless that is whole.
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,14 +22,14 @@ from miner.workspace.run_files import set_aside_damage
 from sources.errors import InputError
 from sources.fetching import Feed
 from sources.ingest import Ingest
+from sources.progress import Progress
 from sources.store.catalog import Catalog, Holding
 from sources.store.vintages import VINTAGES, file_name
 
-Say = Callable[[str], None]
 Key = tuple[str, str, str]
 
 
-def repair(workspace: Workspace, say: Say = lambda _: None, *, clock: bool = False) -> None:
+def repair(workspace: Workspace, say: Progress = lambda _: None, *, clock: bool = False) -> None:
     """`clock` vouches that the clock is right now, and was ahead before."""
     workspace.require_existing()
     with workspace.writing("a repair", say, repairing=True):
@@ -45,7 +45,7 @@ def repair(workspace: Workspace, say: Say = lambda _: None, *, clock: bool = Fal
             _rebuild_results(workspace, study, say)
 
 
-def _write_off_lost_files(store: RecordedStore, say: Say) -> None:
+def _write_off_lost_files(store: RecordedStore, say: Progress) -> None:
     """Put an earlier file, or an empty one, in each lost file's place. Ids, kin and counts of revisions all stay."""
     empty, holdings, losses = VINTAGES.serialise(VINTAGES.frame()), [], []
     past = cache(lambda: [{_key(each): each for each in catalog.holdings} for catalog in store.catalogs()])
@@ -121,7 +121,7 @@ def _as_they_were_read(study: Study, lost: dict[str, Holding]) -> Iterator[Feed]
                     yield as_read
 
 
-def _refill(workspace: Workspace, name: str, say: Say) -> None:
+def _refill(workspace: Workspace, name: str, say: Progress) -> None:
     lost = {key: holding for key, holding in workspace.store.catalog().of_study(name).items() if holding.lost}
     study = _registered(workspace, name)
     if not study or not (feeds := list(_as_they_were_read(study, lost))):
@@ -137,7 +137,7 @@ def _refill(workspace: Workspace, name: str, say: Say) -> None:
         say("; ".join([f"The {lost[arrival.name].in_words()} {outcome}", *arrival.notes]) + ".")
 
 
-def _rebuild_results(workspace: Workspace, name: str, say: Say) -> None:
+def _rebuild_results(workspace: Workspace, name: str, say: Progress) -> None:
     published = workspace.published
     latest = published.latest(name)
     for old in published.runs(name):

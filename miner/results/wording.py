@@ -7,6 +7,7 @@ import polars as pl
 
 from miner.results.goals import goal
 from miner.vocabulary import AS_GIVEN
+from sources.words import some_of
 
 Summary = Mapping[str, Any]
 NAMED = 3
@@ -39,16 +40,16 @@ def below_the_headline(run: Summary) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def _some_of(names: Sequence[str]) -> str:
+def _in_a_sentence(names: Sequence[str]) -> str:
     if len(names) > NAMED:
-        return f"{', '.join(names[:NAMED])} and {len(names) - NAMED:,} more"
+        return some_of(names, NAMED)
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
 
 
 def _what_was_missing(run: Summary) -> str:
     lost = f", so {run['no_data']:,} of {counted(run['registered'], 'spec')} had no data" if run["no_data"] else ""
     return (
-        f"The search is incomplete: {_some_of(run['missing_series'])} could not be fetched in full{lost}. "
+        f"The search is incomplete: {_in_a_sentence(run['missing_series'])} could not be fetched in full{lost}. "
         "Run it again once `miner sources check` passes, or take those series out."
     )
 
@@ -61,7 +62,7 @@ def _why_nothing_was_tested(run: Summary) -> str:
 
 def _named_edges(run: Summary) -> str:
     """A run of release 0.1 did not name them."""
-    return f": {_some_of(run['edges'])}" if run["edges"] else ""
+    return f": {_in_a_sentence(run['edges'])}" if run["edges"] else ""
 
 
 def _of_strategies(run: Summary) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from grid.strictness import as_scores
 from grid.timeline import to_datetime, to_microseconds
 from miner.checklist.findings import Finding
-from miner.holdout.eligibility import MIN_HOLDOUT_PERIODS
+from miner.holdout.eligibility import MIN_HOLDOUT_PERIODS, READY_TO_READ
 from miner.holdout.freezing import forecast, record_of
 from miner.holdout.frozen import Frozen, Purpose
 from miner.holdout.reads import Reads, record_verdicts
@@ -37,10 +37,6 @@ class Shown:
     portrayal: Portrayal
 
 
-def reads_of(run: Run) -> Reads:
-    return Reads(run.ledger, run.grid, run.as_of if run.replay else None)
-
-
 def frozen_strategies(reads: Reads) -> dict[str, Frozen]:
     return {frozen.spec_id: frozen for frozen in reads.frozen.values() if frozen.target_id == TARGET_ID}
 
@@ -57,7 +53,7 @@ class Holdout:
     def settle(self, findings: dict[int, Finding]) -> dict[int, Watched]:
         waiting = self._freeze(findings)
         self._read(findings)
-        reads = reads_of(self.run)
+        reads = Reads.of(self.run)
         frozen, events = frozen_strategies(reads), dict(reads.events)
         tried = {row: self._tried(row, finding, reads, frozen, waiting.get(row)) for row, finding in findings.items()}
         forwards = {row: self._forward(row, finding, events) for row, finding in tried.items()}
@@ -83,7 +79,7 @@ class Holdout:
 
     def _freeze(self, findings: dict[int, Finding]) -> dict[int, str]:
         """Gives the reasons of those that must wait."""
-        run, protocol, reads = self.run, self.book.definition.protocol, reads_of(self.run)
+        run, protocol, reads = self.run, self.book.definition.protocol, Reads.of(self.run)
         frozen, rest = frozen_strategies(reads), self.book.between(self.family.cut, EVER)
         records, waiting = [], {}
         for row, finding in findings.items():
@@ -94,7 +90,7 @@ class Holdout:
                 because = "it is frozen already"
             elif finding.lead.failures:
                 because = f"it fails {finding.lead.failures[0].question}"
-            elif (because := self._has_none(row, frozen, periods)) and run.options.holdout and not run.replay:
+            elif (because := self._has_none(row, frozen, periods)) and not run.reads_no_holdout_because:
                 records.append(self._record(row, finding, reads, "watch") | {"prediction": because})
             elif because := because or self._must_wait(periods, is_asked_for=is_asked_for):
                 waiting[row] = because
@@ -126,21 +122,18 @@ class Holdout:
 
     def _is_spent_by(self, read: Frozen) -> bool:
         """Those that were candidates when the first was read may still be read, one by one."""
-        was_there = self.family.size <= read.terms.lead.standing.family_size and read.cut == to_datetime(
-            self.family.cut
-        )
+        has_the_same_cut = read.cut == to_datetime(self.family.cut)
+        was_there = has_the_same_cut and self.family.size <= read.terms.lead.standing.family_size
         return to_microseconds(read.window_end) > self.family.cut and not was_there
 
     def _must_wait(self, periods: int, *, is_asked_for: bool) -> str | None:
         options = self.run.options
         if periods < MIN_HOLDOUT_PERIODS:
             return f"it has only {periods} periods after its date of design, and a read needs {MIN_HOLDOUT_PERIODS}"
-        if self.run.replay:
-            return "a replay reads no holdout"
-        if not options.holdout:
-            return "this run was told to read no holdout"
+        if because := self.run.reads_no_holdout_because:
+            return because
         if not is_asked_for and (options.reading or self.book.definition.protocol.holdout == "manual"):
-            return "it is ready for `miner holdout read`"
+            return READY_TO_READ
         return None
 
     def _record(self, row: int, finding: Finding, reads: Reads, purpose: Purpose) -> dict[str, object]:
@@ -164,9 +157,9 @@ class Holdout:
 
     def _read(self, findings: dict[int, Finding]) -> None:
         """Also those that a crash left frozen and unread."""
-        if self.run.replay or not self.run.options.holdout:
+        if self.run.reads_no_holdout_because:
             return
-        reads, scored = reads_of(self.run), {}
+        reads, scored = Reads.of(self.run), {}
         frozen = frozen_strategies(reads)
         for row, finding in findings.items():
             record = frozen.get(finding.lead.spec.spec_id)

@@ -116,9 +116,9 @@ def _book_of_returns(definition: StrategySet, columns: Columns, now: int) -> Boo
 
     market = None if benchmark is None else returns(benchmark)
     if market is not None:
-        for day in np.flatnonzero(np.isnan(market) & ~np.isnan(gross).all(axis=0))[:1]:
+        if len(gaps := columns.days[np.isnan(market) & ~np.isnan(gross).all(axis=0)]):
             raise InputError(
-                f"{columns.called}: the benchmark has no return on {columns.days[day]}, and a strategy has; fill it "
+                f"{columns.called}: the benchmark has no return on {gaps[0]}, and a strategy has; fill it "
                 "in, or delete the row"
             )
         if np.mean(market[~np.isnan(market)] >= 0) >= CASH_GAINS:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from miner.grades import Graded, Grades
 from miner.holdout.cuts import spend_until
+from miner.holdout.reads import Reads
 from miner.holdout.watch import Watched
 from miner.run import Run
 from miner.strategies.book import Book
 from miner.strategies.family import TARGET_ID, Family, enter, enter_calls
 from miner.strategies.findings import find
-from miner.strategies.holdout import Holdout, frozen_strategies, reads_of
+from miner.strategies.holdout import Holdout, frozen_strategies
 from miner.strategies.screening import screen
 from miner.workspace.recorded_store import CATALOGS
 from miner.workspace.trials import count_trials
@@ -41,7 +42,7 @@ def judge_all(run: Run, entered: Sequence[tuple[Book, Family]], former_leads: Co
     judged = []
     for book, family in entered:
         screened = screen(run, book, family)
-        standing_leads = {*former_leads, *frozen_strategies(reads_of(run))}
+        standing_leads = {*former_leads, *frozen_strategies(Reads.of(run))}
         found = find(screened, family, count_trials(run.ledger).for_luck_bar, standing_leads)
         holdout = Holdout(run, book, family, screened)
         judged.append(Judged(holdout, holdout.settle(found.findings), found.lead_of))

@@ -40,9 +40,3 @@ def news_of_a_price(rows: Rows, values: Floats, cadence: Cadence) -> list[News]:
         by_lead = covariation_by_lead(np.nan_to_num(change)[:, None], moves)
         news.append(News(rows.period[changed], change[changed], coming, past, reach, lone_burst(by_lead[:reach])))
     return news
-
-
-def news_in_each_row(rows: Rows, values: Floats, past: Floats) -> list[News]:
-    """Where each row is an event of its own, its value is all news and its outcome is all the future."""
-    kept = np.flatnonzero(~np.isnan(values + rows.outcome))
-    return [News(rows.period[kept], values[kept], rows.outcome[None, kept], past[:, kept])]

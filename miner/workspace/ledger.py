@@ -204,7 +204,7 @@ class Ledger:
             if any(entry.number == marked.number for entry in self.entries):
                 return (
                     f"it lacks {marked.name}, which {self._marker_path} names. If that file is another workspace's, "
-                    "delete it; otherwise the ledger is"
+                    "delete it; otherwise the ledger is another workspace's"
                 )
             present = self.entries[-1].number if self.entries else 0
             return f"{marked.name}, the newest entry, was removed, and the ledger ends at entry {present}"

@@ -7,6 +7,7 @@ import polars as pl
 
 from sources.source import UTC_TIME, Batch
 from sources.store.vintages import IS_LIVE, KEY
+from sources.words import some_of
 
 MOST_STRAY_DATES = 5
 """More dates than this before a file's first are its history, which a file that keeps only recent rows has dropped."""
@@ -36,6 +37,5 @@ def withdrawn(history: pl.DataFrame, dates: pl.DataFrame, now: datetime) -> pl.D
 
 
 def dates_in_words(dates: pl.DataFrame) -> str:
-    named = [f"{entity} {date:%Y-%m-%d}".strip() for entity, date in dates.select(KEY).head(DATES_NAMED).rows()]
-    more = f" and {dates.height - DATES_NAMED:,} more" if dates.height > DATES_NAMED else ""
-    return ", ".join(named) + more
+    named = dates.select(pl.format("{} {}", "entity", pl.col("observed_at").dt.date()).str.strip_chars())
+    return some_of(named.to_series().to_list(), DATES_NAMED)

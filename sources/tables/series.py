@@ -9,7 +9,7 @@ from sources.errors import InputError
 from sources.source import Batch
 from sources.tables.cells import AmbiguityError
 from sources.tables.clashes import cure_for_clash
-from sources.tables.keys import SeriesKeys as SeriesKeys
+from sources.tables.keys import SeriesKeys
 from sources.tables.local_midnights import question_local_midnights
 from sources.tables.moments import Moments, midnight_of
 from sources.tables.repeats import Row, find_repeats

@@ -26,6 +26,7 @@ from sources.tables.hints import Hints
 from sources.tables.limits import MAX_COLUMNS
 from sources.tables.moments import Moments
 from sources.tables.numbers import DecimalMark, Replacements, evident_mark, parse_numbers
+from sources.words import some_of
 
 Asked = ParamSpec("Asked")
 Answer = TypeVar("Answer")
@@ -282,5 +283,4 @@ def _is_flat(cells: pl.Series) -> bool:
 
 
 def listed(names: Sequence[object], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
+    return some_of([quoted(name) for name in names], most)

@@ -15,6 +15,7 @@ from grid.timeline import Times, microseconds
 from miner.cadence import MONTHLY
 from miner.stats.arrays import Floats, Integers, Mask, compiled
 from miner.targets.panels.opens import real_opens
+from sources.words import some_of
 
 VOLUME_DAYS = 30
 SPREAD_QUOTED_AT = 1_000_000
@@ -120,9 +121,7 @@ class Universe:
 
     def named(self, tickers: Integers) -> str:
         """The first few, for a sentence."""
-        names = [self.tickers[ticker] for ticker in np.unique(tickers)]
-        more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-        return ", ".join(names[:NAMES_SHOWN]) + more
+        return some_of([self.tickers[ticker] for ticker in np.unique(tickers)], NAMES_SHOWN)
 
     def leaves(self, bar: Integers, ticker: Integers, horizon: int) -> Mask:
         """Whether a holding from `bar` on is settled at the last close of a name that has left."""

@@ -55,7 +55,7 @@ class PriceOutcomes:
     period: Period | None = None
     """What each value is dated by, if not by its day."""
     obstacles: tuple[Obstacle, ...] = ()
-    """Why nobody can deal at a formula of prices, whatever the rule."""
+    """Why its moves could not be had, whatever the rule."""
 
     @property
     def kind(self) -> OutcomeKind:

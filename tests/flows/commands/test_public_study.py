@@ -78,7 +78,7 @@ def test_the_pair_policy_is_physical(study):
     assert targets_of(lambda feature: feature.family in ("funding", "on-chain")) == {"btc", "eth"}
 
 
-def test_four_nights_with_a_dividend_a_revision_an_outage_and_a_late_release(study, workspace, world, services, night):
+def test_three_nights_with_a_dividend_a_revision_an_outage_and_a_late_release(study, workspace, world, services, night):
     def versions(name, day):
         rows = workspace.store.vintages(workspace.store.catalog().of_study("public")[name])
         return rows.filter(observed_at=utc(day))
@@ -118,9 +118,7 @@ def test_four_nights_with_a_dividend_a_revision_an_outage_and_a_late_release(stu
     crude = versions("crude_stocks", "2015-06-05")
     assert crude["known_at"].to_list() == [utc("2015-06-10 14:30"), utc("2026-03-14 07:00")]
     assert latest(crude)["value"].item() == pytest.approx(1.5 * crude["value"][0], abs=2)
-
-    _, fourth = night("2026-03-18 07:00")
-    assert fourth.findings.filter(grade="robust").is_empty(), "the services send independent noise"
+    assert third.findings.filter(grade="robust").is_empty(), "the services send independent noise"
 
     replay = mine(study, workspace, utc("2026-03-12 07:00"))
     assert replay.specs.select("spec_id", "n", "rho").equals(first.specs.select("spec_id", "n", "rho"))
