@@ -66,9 +66,11 @@ def _show_evidence(
     details: pl.DataFrame,
     remarks: list[dict[str, Any]],
 ) -> None:
+    # A validation block was not searched, so the best of the search's trials is nothing to measure it against.
+    of_the_search = () if finding["scored_on"] == "validate" else ("noise_sharpe", "deflated_sharpe")
     for where, names in (
         ("In the screen", ("rho", "n", "q", "bonferroni_p")),
-        (scored_block(finding).capitalize(), ("dev_t", "t_needed", "gross_sharpe", "noise_sharpe", "deflated_sharpe")),
+        (scored_block(finding).capitalize(), ("dev_t", "t_needed", "gross_sharpe", *of_the_search)),
     ):
         say(f"{where}: " + ", ".join(f"{name} {cell(finding[name])}" for name in names if finding[name] is not None))
 
@@ -103,7 +105,8 @@ def _show_neighbours(results: Results, finding: dict[str, Any], details: pl.Data
 
 
 def _show_payoffs(finding: dict[str, Any], details: pl.DataFrame) -> None:
-    say(f"\nGross against net, in {units_in(details.to_dicts()).payoff.words}", "bold")
+    unit = units_in(details.to_dicts()).payoff
+    say(f"\nGross against net, in {unit.words}{'; 0.01 is 1%' if unit.is_share else ''}", "bold")
     blocks = details.filter(pl.col("section").is_in(BLOCKS))
     if blocks.height:
         figures = blocks.drop_nulls("value").pivot("label", index=["section", "rows"], values="value")

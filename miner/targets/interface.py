@@ -245,6 +245,9 @@ class Pace:
     screened_rows: float
     """A year, in the unit of the screen's n."""
     bets_a_day: float = 1.0
+    can_enter_late: bool = True
+    can_be_had: bool = True
+    """False if `attainable` blocks every rule on it."""
 
 
 class Outcomes(typing.Protocol):

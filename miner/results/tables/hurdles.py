@@ -52,15 +52,14 @@ def _of_a_target(
         pace, years = paces[horizon], n / paces[horizon].screened_rows
         cap = sharpe_cap(protocol, pace.bets_a_day)
         timing_is_sure = definition.timing_is_sure and subject.features[series].definition.timing_is_sure
-        if (
-            timing_is_sure or subject.target.presentation.phrases(horizon).unit == "game"
-        ):  # or else `timing` blocks it at the cap itself
+        if timing_is_sure or not pace.can_enter_late:  # or else `timing` blocks it at the cap itself
             cap += sampling_error(validation_years or years)
         held_out = max(int(np.searchsorted(periods, ends[series])) - cut, 0)
         can_be_read = held_out >= MIN_HOLDOUT_PERIODS and n >= protocol.min_rows
         yield {
             "target": name,
             "is_tradable": not definition.tags,
+            "is_blocked": not definition.tags and not pace.can_be_had,
             "explored_years": years,
             "screen_t": -float(ndtri(protocol.q / family_size / 2)),
             "validation_years": float(validation_years),
@@ -85,6 +84,7 @@ def hurdles_of_strategies(mined: Mined, trials: int) -> pl.DataFrame:
                 {
                     "target": book.definition.name,
                     "is_tradable": is_edge,
+                    "is_blocked": False,
                     "explored_years": years,
                     "screen_t": screened.t_to_pass,
                     "validation_years": 0.0,

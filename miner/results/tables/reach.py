@@ -18,6 +18,10 @@ from miner.workspace.calibrations import Conditions, standing_calibration
 HURDLES = [field.name for field in fields(Hurdles)]
 LENGTHS = ["explored_years", "validation_years", "holdout_years"]
 NO_CHANCE = 0.005
+ALL_BLOCKED = (
+    "Reach: no edge of any size could be graded robust, since the payoff of each tradable target is counted at "
+    "prices that could not be had (`attainable`)."
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ def reach_columns(mined: Mined, findings: pl.DataFrame, trials: int) -> Row:
     if each.is_empty():
         return {}
     can_trade = each["is_tradable"].any()
-    places = Places.of(each.filter(is_tradable=can_trade))
+    places = Places.of(each.filter(is_tradable=can_trade, is_blocked=False))
+    if places.rows.is_empty():
+        return {"t_needed": each["luck_t"].max(), "reach_in_words": ALL_BLOCKED}
     what = "a strategy" if of_strategies else "an edge" if can_trade else "a pattern"
     sentences = _in_words(places, what, of_strategies=of_strategies)
     row: Row = {"t_needed": each["luck_t"].max(), "reach": None if places.lacks_a_holdout else places.reach()}

@@ -38,9 +38,10 @@ class BasketPresentation:
         )
 
     def pace(self, horizon: int) -> Pace:
-        per_year, prices = self.outcomes.per_year, sum(len(each.periods) for each in self.outcomes.members.values())
-        live_members = prices / max(len(self.outcomes.periods), 1)
-        return Pace(per_year / horizon, live_members * per_year * DAY / YEAR)
+        per_year, members = self.outcomes.per_year, self.outcomes.members.values()
+        live_members = sum(len(member.periods) for member in members) / max(len(self.outcomes.periods), 1)
+        can_be_had = not all(member.obstacles or member.kind.obstacles for member in members)
+        return Pace(per_year / horizon, live_members * per_year * DAY / YEAR, can_be_had=can_be_had)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         book = self.trading.book(rows, signal)

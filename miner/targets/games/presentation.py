@@ -65,7 +65,9 @@ class GamePresentation:
     def pace(self, horizon: int) -> Pace:
         rows = self.outcomes.rows(horizon)
         games_a_year = len(rows) / max(len(np.unique(rows.period)), 1) * periods_a_year(self.outcomes.periods)
-        return Pace(games_a_year, games_a_year * DAY / YEAR)
+        offers = self.outcomes.offers
+        can_be_had = not (offers and offers.obstacles)
+        return Pace(games_a_year, games_a_year * DAY / YEAR, can_enter_late=False, can_be_had=can_be_had)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         slip = Slip(rows, signal)

@@ -15,6 +15,7 @@ from sources.tables.suspects import is_split
 
 CURE = f"prices adjusted for dividends, splits and rolls; `adjusted = true`, if these are; or {UNTRADABLE}"
 VOUCHED = "the study says that it is adjusted"
+ORDINALS = ("first", "second", "third", "fourth", "fifth")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 SUDDEN = 12
 """Times the median move of the month around it."""
@@ -111,8 +112,8 @@ def _schedules(days: Integers) -> Iterator[tuple[Integers, Describe]]:
     ways: list[tuple[Integers, Describe]] = [
         (date, lambda slot: f"on day {slot}"),
         (row - np.searchsorted(months, months), lambda slot: f"on trading day {slot + 1}"),
-        (np.searchsorted(months, months, "right") - 1 - row, lambda slot: f"{slot} trading days before the end"),
-        ((date - 1) // 7 * 7 + weekday(days), lambda slot: f"on {WEEKDAYS[slot % 7]} number {slot // 7 + 1}"),
+        (np.searchsorted(months, months, "right") - 1 - row, _before_the_end),
+        ((date - 1) // 7 * 7 + weekday(days), lambda slot: f"on the {ORDINALS[slot // 7]} {WEEKDAYS[slot % 7]}"),
     ]
     for slots, describe in ways:
         yield slots, _of_each_month(describe)
@@ -122,9 +123,15 @@ def _schedules(days: Integers) -> Iterator[tuple[Integers, Describe]]:
     yield row % 63, lambda _: "every 63 rows"
 
 
+def _before_the_end(slot: int) -> str:
+    if not slot:
+        return "on the last trading day"
+    return "one trading day before the end" if slot == 1 else f"{slot} trading days before the end"
+
+
 def _of_each_month(describe: Describe) -> Describe:
     return lambda slot: f"{describe(slot)} of each month"
 
 
 def _of_each_quarter(describe: Describe) -> Describe:
-    return lambda slot: f"{describe(slot // 3)} of month {slot % 3 + 1} of each quarter"
+    return lambda slot: f"{describe(slot // 3)} of the {ORDINALS[slot % 3]} month of each quarter"

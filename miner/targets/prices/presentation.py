@@ -66,7 +66,9 @@ class PricePresentation:
         return Phrases(action=action, sides=sides, count=horizon, unit=unit, is_held=not definition.tags)
 
     def pace(self, horizon: int) -> Pace:
-        return Pace(periods_a_year(self.outcomes.periods) / horizon)
+        outcomes = self.outcomes
+        can_be_had = not (outcomes.obstacles or outcomes.kind.obstacles)
+        return Pace(periods_a_year(outcomes.periods) / horizon, can_be_had=can_be_had)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         place, holding = self.trading.holding(payoffs)

@@ -81,6 +81,11 @@ def test_a_series_that_ends_before_the_holdout_is_named_as_out_of_reach(lab):
     assert run["reach"] < 1.4 and "In 1 of the 2 pairs" in run["reach_in_words"]
 
 
+def test_no_reach_is_claimed_where_no_payoff_could_be_had(lab):
+    run = lab.with_edge(edge=0, days=2000).target("y", lab.price, kind="yield").run().summary
+    assert run["reach"] is None and "`attainable`" in run["reach_in_words"]
+
+
 def test_a_short_study_says_that_it_reaches_nothing(lab):
     run = lab.with_edge(edge=0, days=1000).run().summary
     assert run["reach"] is None and "at no size" in run["reach_in_words"]

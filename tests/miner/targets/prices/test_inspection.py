@@ -87,7 +87,7 @@ def test_splits_block_and_one_crash_does_not():
 def test_dividends_and_rolls_are_found():
     dividends = with_jumps(THIRD_FRIDAY & (DAYS.month % 3 == 0), -0.012)
     [remark] = remarks(dividends)
-    assert "on Friday number 3 of month 3 of each quarter" in remark.detail
+    assert "on the third Friday of the third month of each quarter" in remark.detail
     assert faults(dividends, adjusted=True) == {}
     # Contango and backwardation take turns, so the mean jump is nil.
     basis = 0.02 * np.sin(np.arange(MONTH_STARTS.sum()) / 6)
