@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import tomli_w
 
+from benchmarks.universes import BENCHMARK, SyntheticPanel
 from miner.simulation.processes import autoregression
-from miner.simulation.universes import BENCHMARK, SyntheticPanel
 
 DAYS = 5000
 FILE = {"source": "file", "clock": "21:00 UTC", "revised": False}

@@ -47,7 +47,7 @@ MUTATIONS = [
     ("no luck bar", "miner/search/splits.py", "max(self.protocol.min_dev_t, expected_best(search.trials))", "self.protocol.min_dev_t", CHECKLIST),
     ("the lead is the strongest, pass or fail", "miner/checklist/findings.py", "(len(lead.failures), -lead.dev_t)", "-lead.dev_t", CHECKLIST),
     ("the Sharpe cap sees the weakest survivor", "miner/checklist/findings.py", "Peers(max(", "Peers(min(", CHECKLIST),
-    ("the holdout against its own mean only", "miner/holdout/verdicts.py", "t = min(payoff_t", "t = max(payoff_t", RULE),
+    ("the holdout against its own mean only", "miner/holdout/verdicts.py", "return min(payoffs.excess()", "return max(payoffs.excess()", RULE),
     ("one pool of reads", "miner/holdout/frozen.py", '"no edge" if self.tags else "edge"', '"edge"', HOLDOUT),
     ("a second read of a pair", "miner/holdout/eligibility.py", "earlier := reads.of_same_pair(finding)", "earlier := None", HOLDOUT),
     ("kin are strangers", "sources/store/kin/pairs.py", "KIN_MIN_DATES = 30", "KIN_MIN_DATES = 10**9", HOLDOUT),

@@ -14,11 +14,11 @@ import numpy as np
 
 from benchmarks.panels import write_study
 from benchmarks.timing import table
+from benchmarks.universes import DAILY_DEVIATION, SyntheticPanel, persistent
 from grid.study import load_study
 from miner.ingestion import ingest
 from miner.pipeline import mine
 from miner.run import Options
-from miner.simulation.universes import DAILY_DEVIATION, SyntheticPanel, persistent
 from miner.workspace.home import Workspace
 
 DAYS = 1461

@@ -22,6 +22,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.timing import MINER, process, table
+from benchmarks.universes import BENCHMARK, DAILY_DEVIATION, SyntheticPanel, persistent
 from grid.specs import Grid
 from grid.study import load_study
 from miner.ingestion import ingest
@@ -30,7 +31,6 @@ from miner.results.runs import Results
 from miner.run import Options
 from miner.search.features import Feature
 from miner.simulation.calibration import Rate
-from miner.simulation.universes import BENCHMARK, DAILY_DEVIATION, SyntheticPanel, persistent
 from miner.stats.arrays import run_bounds, sums_by_run
 from miner.stats.deciles import DECILE, top_decile
 from miner.stats.ranks import ranks_within

@@ -9,8 +9,10 @@ from pydantic import Field
 from grid.catalogue import Catalogue
 from grid.keys import Axes, Horizon, Lag, Name, TransformName
 from grid.layout import Hypothesis, Layout
+from grid.pairs import Pair
 from grid.protocol import Protocol
-from grid.series import Pair, Target, lay_out
+from grid.series import lay_out
+from grid.target_table import Target
 from sources.model import Model, suggestion
 
 HYPOTHESIS_FAMILY = "hypotheses"

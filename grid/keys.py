@@ -1,12 +1,13 @@
 """The keys that several kinds of table share."""
 
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from grid.cadences import DEFAULTS
 from grid.transforms.recipes import Transform
-from sources.model import Model
+from sources.model import Model, suggestion
 from sources.release import Clock, ClockText, Dated, PeriodName, Timing
 
 
@@ -43,3 +44,9 @@ class Timed(Model):
     def timing(self, default_clock: str | None = None) -> Timing:
         clock = self.clock or default_clock
         return Timing(Clock.parse(clock) if clock else None, self.delay_days, self.first_seen, self.period, self.dated)
+
+
+def require_known(where: str, what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{where}: there is no {what} {name!r}; {suggestion(name, set(known))}")

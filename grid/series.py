@@ -1,21 +1,19 @@
-"""A study's `[targets.*]` and `[[pairs]]` tables, and the layout that they make with its series."""
+"""The layout that a study's series, targets and pairs make."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Self
-
-from pydantic import Discriminator, Field, Tag, model_validator
+from typing import TYPE_CHECKING
 
 from grid.baskets import BasketDefinition, own_series
 from grid.catalogue import Catalogue, Single
-from grid.keys import Axes, Name
-from grid.layout import FeatureSeries, Layout, Member, Membership, OfOneFeed, Read, TargetDefinition, member_pairs
-from grid.outcome_keys import OutcomeKeys
+from grid.keys import Axes, require_known
+from grid.layout import FeatureSeries, Layout, Member, Membership, OfOneFeed, Read, TargetDefinition
+from grid.pairs import Pair, check_pairs
 from grid.protocol import Protocol
 from grid.retiming import is_struck_later, struck_first
 from grid.strictness import Setting, Stricter
+from grid.target_table import Target
 from grid.transforms.recipes import Transform
-from sources.model import Model, suggestion
 from sources.release import Timing
 from sources.units import ReturnUnit
 
@@ -23,89 +21,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from grid.timeline import Timeline
-
-
-COST_FORMS = ("of all", "by member")
-"""They show in the place of an error, and are no keys of the user's."""
-Cost = Annotated[float, Field(ge=0, le=10_000)]
-Costs = Annotated[
-    Annotated[Cost, Tag("of all")] | Annotated[dict[Name, Cost], Tag("by member")],
-    Discriminator(lambda given: "by member" if isinstance(given, dict) else "of all"),
-]
-
-
-class Target(OutcomeKeys):
-    series: Name
-    target_class: Name = Field(alias="class")
-    cost_bps: Costs | None = None
-    cost: Costs | None = None
-    """Of a difference, in its own units."""
-    tradable: bool = True
-    adjusted: bool = False
-    separately: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _volatility_is_untradable(cls, given: Any) -> Any:
-        is_volatility = isinstance(given, dict) and given.get("kind") == "volatility"
-        return {"tradable": False} | given if is_volatility else given
-
-    @model_validator(mode="after")
-    def _cost_is_stated(self) -> Self:
-        if self.kind == "volatility":
-            if self.cost_bps is not None or self.cost is not None or self.tradable:
-                raise ValueError("realised volatility cannot be traded; leave out its cost and `tradable`")
-        elif self.kind == "difference" and self.cost_bps is not None:
-            raise ValueError("a difference has no basis points; give `cost`, in the series' own units")
-        elif self.kind != "difference" and self.cost is not None:
-            raise ValueError('`cost` is for kind = "difference"; give `cost_bps`')
-        elif self.tradable == (self.costs is None):
-            raise ValueError(f"give either `{self.cost_key}` (the cost of one trade, one way) or `tradable = false`")
-        return self
-
-    @property
-    def cost_key(self) -> str:
-        return "cost" if self.kind == "difference" else "cost_bps"
-
-    @property
-    def costs(self) -> float | dict[str, float] | None:
-        return self.cost if self.kind == "difference" else self.cost_bps
-
-    def cost_of(self, membership: Membership | None) -> float | None:
-        if not isinstance(self.costs, dict):
-            return self.costs
-        if membership and membership.name in self.costs:
-            return self.costs[membership.name]
-        return self.costs["default"]
-
-
-class Pair(Model):
-    family: Name
-    classes: Annotated[tuple[Name, ...], Field(min_length=1)]
-    reason: Annotated[str, Field(min_length=1)]
-    series: tuple[Name, ...] | None = None
-    targets: tuple[Name, ...] | None = None
-    own: bool = False
-    """Each member of a group meets its namesake alone."""
-
-    def admits(self, feature: FeatureSeries, target: TargetDefinition) -> bool:
-        return (
-            feature.family == self.family
-            and target.target_class in self.classes
-            and (self.series is None or feature.is_called(self.series))
-            and (self.targets is None or target.is_called(self.targets))
-            and self._joins(feature, target)
-        )
-
-    def _joins(self, feature: FeatureSeries, target: TargetDefinition) -> bool:
-        """A group is read as one only by a basket, and only with `own`."""
-        if feature.parts:
-            return self.own and bool(member_pairs(feature, target))
-        return not self.own or _are_namesakes(feature.membership, target.membership)
-
-
-def _are_namesakes(first: Membership | None, second: Membership | None) -> bool:
-    return first is not None and second is not None and first.name == second.name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +76,7 @@ def lay_out(
     for whole in own_series(features):
         if any(pair.admits(whole, target) for pair in pairs for target in definitions):
             features.append(whole)
-    _check_pairs(pairs, features, definitions)
+    check_pairs(pairs, features, definitions)
     admitted = {
         target.name: [feature for feature in features if any(pair.admits(feature, target) for pair in pairs)]
         for target in definitions
@@ -242,17 +157,11 @@ def _definition(
     )
 
 
-def _require(where: str, what: str, names: Iterable[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise ValueError(f"{where}: there is no {what} {name!r}; {suggestion(name, set(known))}")
-
-
 def _check_targets(catalogue: Catalogue, targets: Mapping[str, Target]) -> None:
     target_of: dict[tuple[str, bool], str] = {}
     for name, target in targets.items():
         where = f"targets.{name}"
-        _require(where, "series", [target.series], catalogue.names)
+        require_known(where, "series", [target.series], catalogue.names)
         if (twin := target_of.setdefault((target.series, target.kind == "volatility"), name)) != name:
             raise ValueError(f"targets {twin!r} and {name!r} both use series {target.series!r}; keep one")
         members = catalogue.groups.get(target.series)
@@ -261,7 +170,7 @@ def _check_targets(catalogue: Catalogue, targets: Mapping[str, Target]) -> None:
                 f"{where}: `separately` and a cost for each member need a group, and {target.series!r} is one series"
             )
         if members and isinstance(target.costs, dict):
-            _require(f"{where}.{target.cost_key}", "member", target.costs, [*members, "default"])
+            require_known(f"{where}.{target.cost_key}", "member", target.costs, [*members, "default"])
             if "default" not in target.costs and (unpriced := members.keys() - target.costs.keys()):
                 raise ValueError(f"{where}.{target.cost_key}: {min(unpriced)!r} has no cost; add it, or a `default`")
 
@@ -275,22 +184,3 @@ def _refuse_twins(kind: str, members: Sequence[Member]) -> None:
         )
         if (twin := first_named.setdefault((bool(member.parts), singles), member.name)) != member.name:
             raise ValueError(f"{kind} {twin!r} and {member.name!r} are the same series; keep one")
-
-
-def _check_pairs(pairs: Sequence[Pair], features: Sequence[FeatureSeries], targets: Sequence[TargetDefinition]) -> None:
-    for number, pair in enumerate(pairs, 1):
-        where = f"pair {number}"
-        _require(where, "feature family", [pair.family], {feature.family for feature in features})
-        _require(where, "target class", pair.classes, {target.target_class for target in targets})
-        in_family = [feature for feature in features if feature.family == pair.family]
-        _require(where, f"{pair.family} series", pair.series or (), _names_and_groups(in_family))
-        in_classes = [target for target in targets if target.target_class in pair.classes]
-        _require(where, f"{' or '.join(pair.classes)} target", pair.targets or (), _names_and_groups(in_classes))
-        if pair.own and not any(pair.admits(feature, target) for feature in in_family for target in in_classes):
-            raise ValueError(
-                f"{where}: `own` joins members of the same name, and {pair.family!r} has no namesake of a target"
-            )
-
-
-def _names_and_groups(members: Sequence[Member]) -> set[str]:
-    return {member.name for member in members} | {member.membership.group for member in members if member.membership}

@@ -1,7 +1,7 @@
 """Enumeration: every feature × target × horizon × lag that the pair policy admits, each with its id."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from grid.cadences import cadence_of
 from grid.formulas.formula import Formula, input_ids_of
 from grid.layout import FeatureSeries, Hypothesis, Layout, Member, TargetDefinition, member_pairs
+from grid.member_ids import id_of_a_single, id_of_a_whole, inputs_and_key, is_whole, single_ids
 from grid.protocol import Protocol
 from sources.store.catalog import Catalog, Holding
 from sources.store.identity import new_id
 
 _SAME_HISTORY = dict.fromkeys(["yield", "return", "difference", "volatility"], "price")
 """A series is one history whatever kind of target is made of it, and so has one holdout."""
-_AFTER_A_PART = "|"
 _SPEC_COLUMNS = pl.Schema(
     {
         **dict.fromkeys(["spec_id", "series", "feature_family", "transform", "target"], pl.String()),
@@ -85,10 +85,10 @@ class Grid:
 
     def id_of(self, member: Member) -> str:
         if member.parts:
-            return _id_of_a_whole(map(self.id_of, member.parts))
+            return id_of_a_whole(map(self.id_of, member.parts))
         if member.formula:
-            return _member_id([self.id_of_formula(member.formula)], member.key)
-        return _member_id([holding.id for holding in self.holdings_of(member)], member.key)
+            return id_of_a_single([self.id_of_formula(member.formula)], member.key)
+        return id_of_a_single([holding.id for holding in self.holdings_of(member)], member.key)
 
     def id_of_formula(self, formula: Formula) -> str:
         return formula.id_over([self.holdings[feed].id for feed in formula.inputs])
@@ -96,9 +96,9 @@ class Grid:
     def clan_of(self, member_id: str) -> str:
         """What an id shares with its renamed, copied and rescaled kin."""
         if is_whole(member_id):
-            return _id_of_a_whole(self.member_clans(member_id))
-        input_ids, key = _parts_of(member_id)
-        return _member_id([self._clan_of_input(each) for each in input_ids], _SAME_HISTORY.get(key, key))
+            return id_of_a_whole(self.member_clans(member_id))
+        input_ids, key = inputs_and_key(member_id)
+        return id_of_a_single([self._clan_of_input(each) for each in input_ids], _SAME_HISTORY.get(key, key))
 
     def member_clans(self, member_id: str) -> set[str]:
         """Of each member of a group that is taken as one; otherwise its own."""
@@ -137,7 +137,7 @@ class Grid:
             )
         if self.clan_of(first_id) != self.clan_of(second_id):
             return False
-        (first_inputs, _), (second_inputs, _) = _parts_of(first_id), _parts_of(second_id)
+        (first_inputs, _), (second_inputs, _) = inputs_and_key(first_id), inputs_and_key(second_id)
         return all(
             first == second or frozenset((first, second)) in self.kin
             for first, second in zip(first_inputs, second_inputs, strict=True)
@@ -148,7 +148,7 @@ class Grid:
         return not self._clans_within(first_id).isdisjoint(self._clans_within(second_id))
 
     def _clans_within(self, member_id: str) -> set[str]:
-        inputs = [each for single in single_ids(member_id) for each in _parts_of(single)[0]]
+        inputs = [each for single in single_ids(member_id) for each in inputs_and_key(single)[0]]
         return {self._clan_of_input(each) for whole in inputs for each in (whole, *input_ids_of(whole))}
 
     def finding_id(self, spec: "Spec") -> str:
@@ -214,28 +214,6 @@ class Grid:
             pl.lit(None, pl.String).alias("hypothesis"),
             pl.lit(None, pl.Int8).alias("sign"),
         )
-
-
-def is_whole(member_id: str) -> bool:
-    """Whether it is the id of a group that is taken as one."""
-    return member_id.endswith(_AFTER_A_PART)
-
-
-def single_ids(member_id: str) -> list[str]:
-    return member_id.split(_AFTER_A_PART)[:-1] if is_whole(member_id) else [member_id]
-
-
-def _id_of_a_whole(ids: Iterable[str]) -> str:
-    return "".join(each + _AFTER_A_PART for each in sorted(ids))
-
-
-def _member_id(input_ids: list[str], key: str) -> str:
-    return f"{'+'.join(input_ids)}/{key}"
-
-
-def _parts_of(member_id: str) -> tuple[list[str], str]:
-    input_ids, _, key = member_id.partition("/")
-    return input_ids.split("+"), key
 
 
 def _key(*parts: object) -> int:

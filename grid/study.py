@@ -17,11 +17,12 @@ from grid.games.table import Games, lay_out_games
 from grid.hypotheses import HypothesisTable, lay_out_with_hypotheses
 from grid.keys import Axes, Name
 from grid.layout import Layout
+from grid.pairs import Pair
 from grid.panels.table import Panel, lay_out_panels
 from grid.protocol import Protocol
-from grid.series import COST_FORMS, Pair, Target
 from grid.series_table import Series
 from grid.strategies import Strategies, lay_out_strategies
+from grid.target_table import COST_FORMS, Target
 from sources.errors import InputError
 from sources.model import Model, suggestion
 from sources.paths import user_path

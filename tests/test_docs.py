@@ -16,12 +16,13 @@ from flows.cli import app
 from grid.games.table import Feature, Games
 from grid.hypotheses import HypothesisTable
 from grid.keys import Axes
+from grid.pairs import Pair
 from grid.panels.table import Panel
 from grid.protocol import Protocol
-from grid.series import Pair, Target
 from grid.series_table import Series
 from grid.strategies import Strategies
 from grid.study import Study, parse_study
+from grid.target_table import Target
 from miner.checklist.questions import QUESTIONS
 from miner.results.schemas import TABLES
 from sources.games.feature_file import FeatureFile

@@ -23,8 +23,9 @@ def _sums_and_counts(values: Floats, at: Indices, window: int) -> tuple[Floats, 
         for bar in range(done, last + 1):
             for ticker in range(tickers):
                 entering, leaving = values[bar, ticker], values[bar - window, ticker] if bar >= window else np.nan
-                total[ticker] += (entering if entering == entering else 0.0) - (leaving if leaving == leaving else 0.0)
-                count[ticker] += (entering == entering) - (leaving == leaving)
+                enters, leaves = not np.isnan(entering), not np.isnan(leaving)
+                total[ticker] += (entering if enters else 0.0) - (leaving if leaves else 0.0)
+                count[ticker] += enters - leaves
         done = last + 1
         for ticker in range(tickers):
             sums[place, ticker], counts[place, ticker] = total[ticker] if count[ticker] else 0.0, count[ticker]

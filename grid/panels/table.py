@@ -175,7 +175,7 @@ def _lay_out(name: str, panel: Panel, protocol: Protocol) -> Layout:
 
 
 def _column_source(panel: Panel, header: str, column: Column) -> Source:
-    from sources.panels.file import PanelColumn
+    from sources.panels.column import PanelColumn
     from sources.panels.long_table import LongTableKeys
 
     keys = {"path": column.path} if column.path else panel.source.model_dump(include=set(LongTableKeys.model_fields))

@@ -4,8 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import polars as pl
-
 from grid.layout import CALENDAR
 from grid.registration import Registration
 from grid.specs import Spec
@@ -15,14 +13,12 @@ from miner.checklist.leads import HypothesisFigures, Lead, Peers, Standing
 from miner.checklist.provenance import Provenance, provenance_of
 from miner.checklist.questions import answer
 from miner.checklist.revisions import revisions_of
+from miner.checklist.standings import standings_of
 from miner.registrations import Registrations
 from miner.run import Run
-from miner.search.bars import IS_HYPOTHESIS
 from miner.search.evaluation import Evaluated
 from miner.search.evidence import Evidence
-from miner.search.figures import Neighbour
 from miner.search.hypotheses import Measured
-from miner.workspace.trials import count_trials, tested_specs
 
 
 class Survivor(NamedTuple):
@@ -46,7 +42,7 @@ class Finding:
 
 def find(run: Run, registration: Registration, evaluated: Evaluated) -> list[Finding]:
     """Put the checklist to every survivor, and choose each finding's lead, all on development data."""
-    grid, earlier, standings = run.grid, Registrations(run), _standings(run, evaluated)
+    grid, earlier, standings = run.grid, Registrations(run), standings_of(run, evaluated)
     members: dict[str, list[Survivor]] = defaultdict(list)
     for row, (spec, evidence) in evaluated.measured.items():
         members[grid.finding_id(spec)].append(Survivor(spec, evidence, standings[row]))
@@ -116,42 +112,3 @@ def cases_of(run: Run, survivors: list[Survivor], peers: Peers, provenance: Prov
         )
         for spec, evidence, standing in survivors
     ]
-
-
-def _standings(run: Run, evaluated: Evaluated) -> dict[int, Standing]:
-    if not evaluated.measured:
-        return {}
-    specs, count, tested = evaluated.specs, count_trials(run.ledger), tested_specs(run.ledger)
-    features = tested.group_by("target_id").agg(pl.struct("series_id", "transform").n_unique())
-    features_tested = dict(features.rows())
-    hypotheses = tested.filter(IS_HYPOTHESIS).height
-    in_grid = [row for row, (spec, _) in evaluated.measured.items() if not spec.hypothesis]
-    adjacent = _neighbours(specs.filter(~IS_HYPOTHESIS), in_grid) if in_grid else {}
-    figures = specs[list(evaluated.measured)].select("spec_id", "target_id", "n", "rho", "p", "q", "family_size")
-    standings = {}
-    for row, (spec_id, target_id, n, rho, p, q, family_size) in zip(evaluated.measured, figures.rows(), strict=True):
-        if not (stated := evaluated.hypotheses.get(spec_id)):
-            neighbours, trials, beside = adjacent[row], count.for_luck_bar, features_tested[target_id]
-        elif stated.seen:
-            neighbours, trials, beside = stated.neighbours, count.for_luck_bar, hypotheses + stated.seen.features_tested
-        else:
-            # Ideas tried by hand count too: the hypothesis may be the best of them.
-            neighbours, trials, beside = [], hypotheses + count.manual, hypotheses
-        standings[row] = Standing(n, rho, p, q, family_size, neighbours, trials, beside)
-    return standings
-
-
-def _neighbours(specs: pl.DataFrame, rows: list[int]) -> dict[int, list[Neighbour]]:
-    """For each of these rows, the tested specs one step away in lag or in horizon."""
-    line = ["series", "transform", "target"]
-    numbered = specs.select(*line, "horizon", "lag", "rho", "p").with_row_index("row")
-    near = numbered.join(numbered[rows], on=line, how="semi").with_columns(
-        pl.col("horizon", "lag").rank("dense").over(line).cast(pl.Int64)
-    )
-    pairs = near.filter(pl.col("row").is_in(rows)).join(near.drop_nulls("rho"), on=line, suffix="_other")
-    lag_step, horizon_step = (pl.col(f"{axis}_other") - pl.col(axis) for axis in ("lag", "horizon"))
-    pairs = pairs.filter(lag_step.abs() + horizon_step.abs() == 1).sort("row", "row_other")
-    found: dict[int, list[Neighbour]] = {row: [] for row in rows}
-    for row, rho, p, at_longer_lag in pairs.select("row", "rho_other", "p_other", longer=lag_step > 0).rows():
-        found[row].append(Neighbour(rho, p, at_longer_lag))
-    return found

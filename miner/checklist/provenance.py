@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from grid.member_ids import is_whole
 from grid.registration import TRIMMED_AFTER, Registration, loosened, sample_begins, sample_ends
-from grid.specs import Grid, is_whole
+from grid.specs import Grid
 from miner.registrations import Appearance, Pair, Registrations
 from miner.run import Run
 from miner.second_tries import is_second_try

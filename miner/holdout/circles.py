@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from grid.formulas.formula import input_ids_of
-from grid.specs import Grid, is_whole, single_ids
+from grid.member_ids import is_whole, single_ids
+from grid.specs import Grid
 
 
 class Circles:

@@ -55,7 +55,7 @@ def choose(
             fitted.rule, subject.features[spec.series], spec, (subject.cut, unseen_until), subject.seen
         )
         action: Action
-        if because := _already_spent(run, reads, finding, payoffs, subject):
+        if because := _already_spent(reads, finding, payoffs, subject):
             action = "watch"
         elif leader := _stronger_variant(run, finding, payoffs, choices):
             action = "watch" if leader.action == "read" else "wait"
@@ -94,7 +94,7 @@ def _variant_of(series: str, target: str) -> str:
     return f"it is a variant of {series} → {target}, and one idea gets one holdout read"
 
 
-def _already_spent(run: Run, reads: Reads, finding: Tried, payoffs: DailyPayoffs, subject: Subject) -> str | None:
+def _already_spent(reads: Reads, finding: Tried, payoffs: DailyPayoffs, subject: Subject) -> str | None:
     protocol = subject.definition.protocol
     if earlier := reads.of_same_pair(finding):
         if earlier.finding_id != finding.id:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from grid.layout import member_pairs
-from grid.specs import Grid, is_whole
+from grid.member_ids import is_whole
+from grid.specs import Grid
 from miner.checklist.findings import Finding
 from miner.registrations import Pair
 

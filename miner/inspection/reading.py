@@ -21,7 +21,7 @@ from miner.inspection.strays import future_dates, leave_out_strays
 from miner.inspection.whole_sample import find_a_fit_with_hindsight
 from sources.fetching import Feed
 from sources.own.calendar import Calendar
-from sources.panels.file import PanelColumn
+from sources.panels.column import PanelColumn
 from sources.progress import Progress, counted_off
 from sources.public.adapter import Adapter
 from sources.store.catalog import Holding

@@ -79,9 +79,9 @@ def stamped(rows: pl.DataFrame, release: pl.Expr, **options: Any) -> Batch:
     return Batch(rows.select(**columns, stamp=release.cast(UTC_TIME)), **options)
 
 
-def utc_after(*, days: int = 0, hours: int = 0, minutes: int = 0) -> pl.Expr:
+def utc_after(*, days: int = 0, hours: int = 0) -> pl.Expr:
     """So long after the start of the row's date, in UTC."""
-    return DAY.cast(UTC_TIME) + timedelta(days=days, hours=hours, minutes=minutes)
+    return DAY.cast(UTC_TIME) + timedelta(days=days, hours=hours)
 
 
 def stored_values(request: Request) -> pl.DataFrame:

@@ -21,10 +21,10 @@ def to_bytes(table: pl.DataFrame, metadata: dict[str, str] | None = None) -> byt
     return buffer.getvalue()
 
 
-def parse(content: bytes, columns: list[str] | None = None) -> pl.DataFrame | None:
+def parse(content: bytes) -> pl.DataFrame | None:
     """None if it is no table. Files are read as bytes, so that what was hashed is what is parsed."""
     try:
-        return pl.read_parquet(content, columns=columns)
+        return pl.read_parquet(content)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return None
 

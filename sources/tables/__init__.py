@@ -31,7 +31,7 @@ Where a key such as `date_order` would settle it, the error is an `AmbiguityErro
 
 from sources.tables.cells import AmbiguityError
 from sources.tables.date_column import find_date_column
-from sources.tables.dates import DateOrder
+from sources.tables.date_forms import DateOrder
 from sources.tables.files import digest_files, matching_files
 from sources.tables.numbers import DecimalMark
 from sources.tables.read import Ragged, parse_table, read_table

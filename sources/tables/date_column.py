@@ -8,8 +8,8 @@ from sources.errors import InputError
 from sources.tables.cells import AmbiguityError
 from sources.tables.date_format import suggested_format
 from sources.tables.date_forms import looks_like_date
-from sources.tables.dates import numeric_form
 from sources.tables.limits import MAX_COLUMNS
+from sources.tables.numeric_dates import numeric_form
 from sources.tables.raw import DATE_HEADER
 from sources.tables.table import Table, folded, listed, once_a_table
 

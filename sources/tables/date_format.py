@@ -7,8 +7,9 @@ import polars as pl
 from sources.errors import InputError
 from sources.tables.cells import computed, quoted, spread_sample
 from sources.tables.date_forms import looks_like_date
-from sources.tables.dates import EARLIEST, LATEST, strptime
+from sources.tables.dates import EARLIEST, LATEST
 from sources.tables.numbers import looks_like_number
+from sources.tables.strptime import strptime
 
 _FIELDS = ("%Y", "%y", "%EY", "%q", "%m", "%b", "%B", "%d", "%a", "%A", "%H", "%I", "%M", "%S", "%.f", "%p")
 _FIELD = re.compile(r"%[E.]?.?", re.DOTALL)

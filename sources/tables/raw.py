@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from sources.tables.date_forms import looks_like_date
-from sources.tables.dates import numeric_form
 from sources.tables.numbers import has_decimal_comma, looks_like_number
+from sources.tables.numeric_dates import numeric_form
 from sources.tables.table import folded
 
 Row = tuple[str, ...]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sources.errors import InputError
 from sources.model import Model
 from sources.tables.date_column import find_date_column
-from sources.tables.dates import DateOrder
+from sources.tables.date_forms import DateOrder
 from sources.tables.limits import MAX_CELLS, check_limit
 from sources.tables.numbers import DecimalMark, looks_like_number
 from sources.tables.table import Table, listed

@@ -21,11 +21,13 @@ from sources.tables.cells import (
     spread_sample,
 )
 from sources.tables.date_format import suggested_format, with_iso_dates
-from sources.tables.dates import NOT_A_DATE, DateOrder, parse_moments
+from sources.tables.date_forms import DateOrder
+from sources.tables.dates import parse_moments
 from sources.tables.hints import Hints
 from sources.tables.limits import MAX_COLUMNS
 from sources.tables.moments import Moments
 from sources.tables.numbers import DecimalMark, Replacements, evident_mark, parse_numbers
+from sources.tables.numeric_dates import NOT_A_DATE
 from sources.words import some_of
 
 Asked = ParamSpec("Asked")

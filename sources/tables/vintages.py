@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import PurePath
 
 from sources.errors import InputError
-from sources.tables.dates import full_year
+from sources.tables.strptime import full_year
 
 _BY_PERIOD = re.compile(r"(?P<series>[A-Za-z]\w*?)(?P<year>\d\d)(?:M(?P<month>0?[1-9]|1[0-2])|Q(?P<quarter>[1-4]))")
 _BY_DAY = re.compile(r"(?P<series>\w+)_(?P<day>(?:19|20)\d{6})")

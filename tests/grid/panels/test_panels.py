@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from benchmarks.universes import SyntheticPanel
 from grid.panels.features import IDEAS
 from grid.study import parse_study
-from miner.simulation.universes import SyntheticPanel
 from sources.errors import InputError
 from tests.miner.targets.panels.bench import KEYS, InMemory, day, vintages
 

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.universes import SyntheticPanel
 from grid.specs import Grid
 from grid.timeline import DAY, to_microseconds
 from miner.holdout.market import Market
-from miner.simulation.universes import SyntheticPanel
 from miner.targets.dealing import SIGNS
 from tests.fake_services.games import as_it_stood, league
 from tests.lab import midnight

@@ -3,7 +3,8 @@
 import pytest
 
 from sources.errors import InputError
-from sources.panels.file import PanelColumn, PanelFile
+from sources.panels.column import PanelColumn
+from sources.panels.file import PanelFile
 from tests.sources.panels.test_panel_file import batches
 
 

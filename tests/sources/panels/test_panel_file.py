@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sources.errors import InputError
-from sources.panels.file import PanelColumn, PanelFile
+from sources.panels.column import PanelColumn
+from sources.panels.file import PanelFile
 from sources.source import Request
 from tests.sources.public.harness import NOTHING
 

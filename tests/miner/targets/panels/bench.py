@@ -5,9 +5,9 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
+from benchmarks.universes import BEGINS, BENCHMARK, DAILY_DEVIATION, SyntheticPanel, persistent
 from grid.study import parse_study
 from miner.search.features import Feature
-from miner.simulation.universes import BEGINS, BENCHMARK, DAILY_DEVIATION, SyntheticPanel, persistent
 from miner.targets.panels.target import PanelTarget
 from sources.panels.bars import closing_time
 from sources.store.vintages import VINTAGES

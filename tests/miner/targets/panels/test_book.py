@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from benchmarks.universes import SyntheticPanel
 from miner.api import screen_rows
 from miner.search.rule import Rule
-from miner.simulation.universes import SyntheticPanel
 from miner.stats.deciles import random_pick_deviation, top_decile
 from tests.miner.targets.panels.bench import InMemory, PanelLab, vintages
 

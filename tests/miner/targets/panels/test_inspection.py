@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.universes import SyntheticPanel, persistent
 from miner.inspection.reading import remarks_on_stored
 from miner.search.rule import Rule
-from miner.simulation.universes import SyntheticPanel, persistent
 from miner.stats.bursts import Burst
 from miner.stats.foresight import foresight_of
 from tests.miner.targets.panels.bench import InMemory, PanelLab, day, vintages

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from benchmarks.universes import SyntheticPanel
 from grid.timeline import to_microseconds
-from miner.simulation.universes import SyntheticPanel
 from tests.miner.targets.panels.bench import InMemory, PanelLab, day, vintages
 
 ORDER = ("entity", "observed_at", "known_at")

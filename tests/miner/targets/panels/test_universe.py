@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from miner.simulation.universes import SyntheticPanel
+from benchmarks.universes import SyntheticPanel
 from sources.errors import InputError
 from tests.miner.targets.panels.bench import InMemory, day, vintages
 
