@@ -60,15 +60,18 @@ def lay_out_with_hypotheses(
 
 
 def _with_their_transforms(catalogue: Catalogue, hypotheses: Sequence[Hypothesis]) -> Catalogue:
-    series = dict(catalogue.series)
+    wanted: dict[str, list[str]] = {}
     for hypothesis in hypotheses:
         # The members of a group keep the same transforms, whichever of them is named.
         membership = catalogue.singles_of(hypothesis.series)[0].membership
-        for single in catalogue.singles_of(membership.group if membership else hypothesis.series):
+        wanted.setdefault(membership.group if membership else hypothesis.series, []).append(hypothesis.transform)
+    series = dict(catalogue.series)
+    for name, transforms in wanted.items():
+        for single in catalogue.singles_of(name):
             table = series[single.name].table
             keys = {
                 "family": table.family or HYPOTHESIS_FAMILY,
-                "transforms": tuple(dict.fromkeys([*table.transforms, hypothesis.transform])),
+                "transforms": tuple(dict.fromkeys([*table.transforms, *transforms])),
             }
             series[single.name] = replace(single, table=table.model_copy(update=keys))
     return replace(catalogue, series=series)

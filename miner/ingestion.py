@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 
+from threadpoolctl import threadpool_limits
+
 from grid.layout import LaidOut
 from miner.formula_kin import store_formulas
 from miner.workspace.clock import present
@@ -27,7 +29,8 @@ def ingest(
     progress: Callable[[str], None] = lambda _: None,
 ) -> list[Arrival]:
     feeds = _feeds(study, restate)
-    with workspace.writing(f"an ingest of {study.name}", progress):
+    # The search for kin makes many small products, between which the threads of BLAS would only spin.
+    with workspace.writing(f"an ingest of {study.name}", progress), threadpool_limits(1, "blas"):
         present(workspace.ledger)
         pending = Ingest(workspace.store, study.name, list(feeds.values()), now, restate, progress)
         if not pending.was_interrupted:

@@ -17,6 +17,8 @@ def ingest(
     ] = None,
 ) -> None:
     """Bring a study's sources into the store, and test nothing."""
+    from threadpoolctl import threadpool_limits
+
     from flows.job import Job
     from flows.launch import run_ingest
     from flows.terminal.inspection import show_remarks
@@ -32,7 +34,8 @@ def ingest(
         arrivals = run_ingest(
             Job(loaded, workspace, restate=tuple(restate or ()), progress=show_progress), direct=direct
         )
-        remarks = remarks_on_stored(loaded, workspace.store, show_progress)
+        with threadpool_limits(1, "blas"):  # its threads would only spin between the checks' small products
+            remarks = remarks_on_stored(loaded, workspace.store, show_progress)
     show_arrivals(arrivals)
     show_remarks(map(vars, remarks))
     say(f"Workspace: {workspace.path}")

@@ -4,23 +4,23 @@ import math
 
 import numpy as np
 
-from miner.stats.arrays import Floats, Integers, compiled
+from miner.stats.arrays import Floats, Integers
 
 DECILE = 10
 
 
-@compiled
 def top_decile(scores: Floats, bounds: Integers) -> Floats:
     """Weights that add up to 1 in each run: a tenth of its rows, rounded up. Rows tied at the edge share the rest."""
-    weights = np.zeros(len(scores))
-    for group in range(len(bounds) - 1):
-        own = scores[bounds[group] : bounds[group + 1]]
-        picks = -(-len(own) // DECILE)
-        edge = np.partition(own, len(own) - picks)[len(own) - picks]
-        share = (picks - (own > edge).sum()) / (own == edge).sum()
-        for place, score in enumerate(own):
-            weights[bounds[group] + place] = (1.0 if score > edge else share if score == edge else 0.0) / picks
-    return weights
+    sizes = np.diff(bounds)
+    picks, longest = -(-sizes // DECILE), sizes.max(initial=0)
+    padded = np.full((len(sizes), longest), -np.inf)
+    is_a_row = np.arange(longest) < sizes[:, None]
+    padded[is_a_row] = scores
+    edge = np.take_along_axis(np.sort(padded, axis=1), longest - picks[:, None], axis=1)
+    is_above, is_tied = padded > edge, (padded == edge) & is_a_row
+    share = (picks - is_above.sum(axis=1)) / is_tied.sum(axis=1)
+    weights: Floats = (is_above + is_tied * share[:, None]) / picks[:, None]
+    return weights[is_a_row]
 
 
 def random_pick_deviation(variances: Floats, sizes: Integers, picks: Floats) -> float:

@@ -1,5 +1,6 @@
 """What the parsers of a column share."""
 
+import numpy as np
 import polars as pl
 
 from sources.errors import InputError
@@ -47,8 +48,8 @@ def plainly_spaced(text: pl.Series) -> pl.Series:
 
 def spread_sample(values: pl.Series, size: int = 40) -> pl.Series:
     """Some of the filled cells, from all over the column."""
-    filled = values.drop_nulls()
-    return filled.gather_every(max(1, len(filled) // size))
+    filled = values.drop_nulls() if values.has_nulls() else values
+    return filled[np.arange(0, len(filled), max(1, len(filled) // size))]
 
 
 def computed(values: pl.Series, expression: pl.Expr) -> pl.Series:

@@ -38,24 +38,38 @@ def find_date_column(table: Table, *, besides: Collection[str] = ()) -> str:
 
 def date_columns(table: Table, *, besides: Collection[str] = ()) -> list[str]:
     """The columns with the best claim. Volumes can look like epochs, so numbers need a header or an order as well."""
-    plain, headed, days, numeric = ([each for each in claim if each not in besides] for claim in _claims(table))
-    return plain or headed or days or [column for column in numeric if _runs_like_time(table, column)]
+    if plain := [column for column in _plainly_dates(table) if column not in besides]:
+        return plain
+    numeric = [column for column in _perhaps_dates(table) if column not in besides]
+    return (
+        [column for column in numeric if _is_headed(column)]
+        or [column for column in numeric if _holds_days(table, column)]
+        or [column for column in numeric if _runs_like_time(table, column)]
+    )
 
 
 @once_a_table
-def _claims(table: Table) -> tuple[list[str], list[str], list[str], list[str]]:
-    """The columns that plainly hold dates. Then of those whose numbers may be dates: the headed, yyyymmdd, all."""
-    samples = {column: tuple(table.sample(column)) for column in table.columns}
-    written = {column for column, cells in samples.items() if _most(cells, looks_like_date)}
-    numeric = [column for column, cells in samples.items() if column not in written and _most(cells, _is_coded)]
-    days = [
+def _plainly_dates(table: Table) -> list[str]:
+    return [
         column
-        for column in numeric
-        if all(_coded_as(cell) == "%Y%m%d" for cell in samples[column][1:-1] or samples[column])
+        for column in table.columns
+        if _most(tuple(table.sample(column)), looks_like_date) or (_is_headed(column) and _holds_days(table, column))
     ]
-    headed = [column for column in numeric if DATE_HEADER.search(folded(column))]
-    plain = written | (set(days) & set(headed))
-    return [column for column in samples if column in plain], headed, days, numeric
+
+
+@once_a_table
+def _perhaps_dates(table: Table) -> list[str]:
+    """Their numbers may stand for dates."""
+    return [column for column in table.columns if _most(tuple(table.sample(column)), _is_coded)]
+
+
+def _is_headed(column: str) -> bool:
+    return DATE_HEADER.search(folded(column)) is not None
+
+
+def _holds_days(table: Table, column: str) -> bool:
+    cells = table.sample(column)
+    return _most(tuple(cells), _is_coded) and all(_coded_as(cell) == "%Y%m%d" for cell in cells[1:-1] or cells)
 
 
 @lru_cache(maxsize=2 * MAX_COLUMNS)  # each block of a table with several columns of dates asks it of every column

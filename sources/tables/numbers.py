@@ -1,5 +1,6 @@
 """A column of text as numbers, whichever way its country writes them."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
@@ -82,6 +83,8 @@ def parse_numbers(
             values = values.fill_null(stand_ins)
     if codes := [float(code) for code in missing if not isinstance(code, str)]:
         values = values.set(values.is_in(codes).fill_null(False), None)
+    if math.isfinite(values.sum()):  # far cheaper than the two steps below, for each of thousands of columns
+        return values
     refuse_first(values.is_infinite(), _INFINITE)
     return values.fill_nan(None)
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from sources.store.identity import Floats, Outline, is_same
 
@@ -41,8 +40,14 @@ def are_kin(first: Outline, second: Outline) -> bool:
 
 def rank_correlation(mine: Floats, theirs: Floats) -> float:
     """0 if either is constant."""
-    both = pl.DataFrame({"mine": mine, "theirs": theirs})
-    return float(both.select(pl.corr("mine", "theirs", method="spearman").fill_nan(None)).item() or 0)
+    u, v = _centred_ranks(mine), _centred_ranks(theirs)
+    return float((u * v).sum() / (np.sqrt((u * u).sum() * (v * v).sum()) or 1))
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    _, place, tied = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(tied) - (tied + len(values)) / 2)[place]
+    return ranks
 
 
 def _move_together(mine: Floats, theirs: Floats, least: float) -> bool:

@@ -92,6 +92,17 @@ def test_overfitting_agrees_with_a_plain_loop():
     assert probability_of_overfitting(records[:1]) is None
 
 
+def test_cosines_of_records_that_share_some_lifetimes_are_a_plain_loop():
+    random = np.random.default_rng(0)
+    records = random.standard_normal((270, 40)).astype(np.float32)
+    records[(random.random((5, 40)) < 0.3)[random.integers(5, size=270)]] = np.nan
+    found, shared = cosines(records[:6], records)
+    for row, other in np.ndindex(found.shape):
+        one, two = records[[row, other]][:, ~np.isnan(records[row] + records[other])]
+        assert found[row, other] == pytest.approx(one @ two / np.linalg.norm(one) / np.linalg.norm(two), abs=1e-6)
+        assert shared[row, other] == len(one)
+
+
 def test_cosines_use_shared_periods_only():
     some = np.array([[1, 2, np.nan, 9]], np.float32)
     found, shared = cosines(some, np.array([[2, 4, 7, np.nan], [0, 0, 1, 0]], np.float32))
