@@ -5,10 +5,11 @@ backward it comes before the wait, whose length nobody could have known.
 """
 
 import numpy as np
-import polars as pl
 
 from miner.inspection.remarks import Remark
 from miner.inspection.series import Series
+from miner.stats.ranks import dense_codes
+from miner.stats.spearman import spearman
 
 CHECK = "back_filled"
 FEWEST_CHANGES = 50
@@ -42,11 +43,10 @@ def _foretells_its_waits(series: Series) -> bool:
     is_off_the_floor = visits[level] <= MOST_VISITS * len(inner)
     if is_off_the_floor.sum() < FEWEST_CHANGES:
         return False
-    sizes = np.abs(values[inner] - values[inner - 1])
-    kept = pl.DataFrame({"size": sizes, "last": waits[:-1], "next": waits[1:]}).filter(is_off_the_floor)
-    with_last_wait, with_next_wait = kept.select(
-        pl.corr("size", wait, method="spearman").fill_nan(0).alias(wait) for wait in ("last", "next")
-    ).row(0)
+    sizes = dense_codes(np.abs(values[inner] - values[inner - 1])[is_off_the_floor])
+    with_last_wait, with_next_wait = (
+        spearman(sizes, each[is_off_the_floor].astype(np.int32)) for each in (waits[:-1], waits[1:])
+    )
     # Where sightings were once rarer, changes were larger too. That goes with the waits on both sides alike.
-    least = max(STRONG_CORRELATION, SURE_T / np.sqrt(kept.height))
+    least = max(STRONG_CORRELATION, SURE_T / np.sqrt(len(sizes)))
     return bool(with_next_wait - max(with_last_wait, 0) > least)

@@ -16,6 +16,7 @@ from miner.search.stability import calendar_thirds, walk_forward
 from miner.search.subject import Subject
 from miner.stats import hac
 from miner.stats.arrays import Floats, brief
+from miner.stats.controls import Controls
 from miner.stats.foresight import NO_FORESIGHT, Foresight, foresight_of
 from miner.targets.interface import YEAR, Obstacle, without_the_season
 from miner.targets.ranking.sample import Sample
@@ -56,7 +57,7 @@ class Gauntlet:
         self._survivorship = subject.target.survivorship()
         self._columns: dict[tuple[int, bool], Floats] = {}
         self._foresights: dict[tuple[str, int, str, int], tuple[Foresight, list[Remark]]] = {}
-        self._last_controls: tuple[Hashable, hac.Controls, Floats] | None = None
+        self._last_controls: tuple[Hashable, Controls] | None = None
         self._remarks_on = cache(subject.remarks_on)
 
     def measure(self, spec: Spec) -> Evidence:
@@ -64,7 +65,6 @@ class Gauntlet:
         fitted = fit(subject, spec)
         sample, direction, rows = fitted.sample, fitted.rule.direction, fitted.sample.rows
         lags = hac.regression_lags(rows.overlap, len(sample.periods) - 1)
-        controls, controlled_outcome = self._controls(spec, sample)
         folds = walk_forward(sample, subject.method)
         weakest_rho, weakest_p = sample.weakest_without_a_period(direction)
         years = (len(sample.periods) - 1) / fitted.scored.payoffs.per_year
@@ -76,7 +76,7 @@ class Gauntlet:
             breadth=max(bets_a_day, 1.0),
             direction=direction,
             hac_t=hac.slope_t(sample.scores, sample.outcome, sample.periods, lags),
-            controlled_t=hac.slope_t(controls.residual(sample.scores), controlled_outcome, sample.periods, lags),
+            controlled_t=self._controls(spec, sample).slope_t(sample.scores, sample.outcome, sample.periods, lags),
             phases=sample.correlations_by_phase(),
             thirds=calendar_thirds(sample),
             folds=folds,
@@ -129,8 +129,8 @@ class Gauntlet:
         declared = inputs & self._subject.features[spec.series].definition.made_of
         return sorted(declared or (inputs if abs(sample.cost_correlation()) > COST_LOOKALIKE else ()))
 
-    def _controls(self, spec: Spec, sample: Sample) -> tuple[hac.Controls, Floats]:
-        """With what they leave of the outcome. Specs that follow one another often have the same rows."""
+    def _controls(self, spec: Spec, sample: Sample) -> Controls:
+        """Specs that follow one another often have the same rows."""
         subject = self._subject
         made_of = subject.features[spec.series].definition.made_of
         own_past = not subject.target.is_own_past(made_of, of_own_data=spec.series in subject.of_own_data)
@@ -145,9 +145,8 @@ class Gauntlet:
         if not self._last_controls or self._last_controls[0] != key:
             every_row = self._columns[shared]
             columns = every_row[:, kept] if isinstance(kept, slice) else every_row.take(kept, axis=1)
-            controls = hac.Controls(without_the_season(columns) if SEASON in made_of else columns)
-            self._last_controls = key, controls, controls.residual(sample.outcome)
-        return self._last_controls[1:]
+            self._last_controls = key, Controls(without_the_season(columns) if SEASON in made_of else columns)
+        return self._last_controls[1]
 
     def _backtest(self, scored: Trade) -> Backtest:
         target, random_p = self._subject.target, self._subject.definition.protocol.random_timing_p

@@ -41,10 +41,13 @@ class Subject:
         target_inputs = [*self.definition.inputs, *(formula.name for formula in self.definition.formulas)]
         return [
             remark
-            for remark in (*self.remarks, *self.target_remarks)
-            if remark.outcome != "passed"
-            and (remark.bears_on(feature_inputs, "feature") or remark.bears_on(target_inputs, "target"))
+            for remark in self._not_passed
+            if remark.bears_on(feature_inputs, "feature") or remark.bears_on(target_inputs, "target")
         ]
+
+    @cached_property
+    def _not_passed(self) -> list[Remark]:
+        return [remark for remark in (*self.remarks, *self.target_remarks) if remark.outcome != "passed"]
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -64,5 +64,11 @@ def less(values: Floats, times: float, other: Floats) -> Floats:
     return left
 
 
+@brief
 def sums_by_run(values: Floats, bounds: Integers) -> Floats:
-    return values if len(bounds) > len(values) else np.add.reduceat(values, bounds[:-1])
+    if len(bounds) > len(values):
+        return values
+    sums = np.empty(len(bounds) - 1)
+    for run in range(len(sums)):
+        sums[run] = total_of(values[bounds[run] : bounds[run + 1]])
+    return sums

@@ -7,12 +7,11 @@ import numpy as np
 
 from miner.stats.arrays import Floats, Integers, compiled, dot, less
 from miner.stats.bursts import Burst
-from miner.stats.hac import Controls
+from miner.stats.controls import basis_of, orthonormal_basis, products_of, residual_of
 
 ROWS_FOR_EACH_REGRESSOR = 3
 OUTLIER_DEVIATIONS = 5
 EXACT = 1e-9
-SINGULAR = 1e-15
 BARTLETT_FREEDOM = 1.5
 """The degrees of freedom that Bartlett weights give for each window that does not overlap another."""
 
@@ -69,25 +68,54 @@ def foresight_of(news: News) -> Foresight:
     rows, regressors = len(news.change), 1 + len(news.coming) + len(news.past)
     if rows < ROWS_FOR_EACH_REGRESSOR * regressors:
         return NO_FORESIGHT
-    weight = _outlier_weights(news.change)
-    controls = Controls(np.vstack([np.ones(rows), news.past]) * weight)
-    weighed = news.change * weight
-    change = controls.residual(weighed)
-    if not change.any():
+    limit = OUTLIER_DEVIATIONS * float(np.quantile(np.abs(news.change), 2 / 3))
+    coming, past = np.ascontiguousarray(news.coming), np.ascontiguousarray(news.past)
+    share, past_share, robust = _regress(news.change, coming, past, limit, news.period, news.reach)
+    if math.isnan(share):
         return NO_FORESIGHT
-    coming = np.array([controls.residual(span) for span in news.coming * weight])
-    covariation, gram, squares = coming @ change, coming @ coming.T, dot(change, change)
-    left = change - np.linalg.lstsq(gram, covariation, rcond=SINGULAR)[0] @ coming
-    share = 1 - dot(left, left) / squares
-
     plain = (rows - regressors) * share / max(1 - share, EXACT)
-    # A series that is the future exactly leaves no residual, and so would have no variance to be tested against.
-    variance = _long_run_covariance(coming * left, news.period, news.reach) + EXACT * squares / rows * gram
-    robust = float(covariation @ np.linalg.lstsq(variance, covariation, rcond=SINGULAR)[0]) * _small_sample_factor(news)
-    about_the_mean = less(weighed, dot(weight, weighed) / dot(weight, weight), weight)
-    past_share = 1 - squares / dot(about_the_mean, about_the_mean)
-    t = math.sqrt(max(min(plain, robust) - len(coming), 0))
+    t = math.sqrt(max(min(plain, robust * _small_sample_factor(news)) - len(coming), 0))
     return Foresight(max(share, 0.0), t, past_share, news.member, news.times_over)
+
+
+@compiled
+def _regress(
+    raw_change: Floats, raw_coming: Floats, past: Floats, limit: float, period: Integers, reach: int
+) -> tuple[float, float, float]:
+    """The shares of the coming outcomes and of the past, and Newey and West's Wald statistic. NaN if nothing is new."""
+    rows, spans = len(raw_change), len(raw_coming)
+    # A whole row is scaled down, so that a typo hides no leak and an exact relation stays exact.
+    controls, weighed, coming = np.empty((1 + len(past), rows)), np.empty(rows), np.empty((spans, rows))
+    for row in range(rows):
+        weight = limit / max(abs(raw_change[row]), limit) if limit else 1.0
+        controls[0, row], weighed[row] = weight, raw_change[row] * weight
+        for span in range(len(past)):
+            controls[1 + span, row] = past[span, row] * weight
+        for span in range(spans):
+            coming[span, row] = raw_coming[span, row] * weight
+    basis = basis_of(controls)
+    change = residual_of(weighed, controls, basis)
+    squares, covariation = dot(change, change), np.empty(spans)
+    if not squares:
+        return np.nan, np.nan, np.nan
+    for span in range(spans):
+        beside_the_past = residual_of(coming[span], controls, basis)
+        for row in range(rows):
+            coming[span, row] = beside_the_past[row]
+        covariation[span] = dot(beside_the_past, change)
+    gram = products_of(coming)
+    left = residual_of(change, coming, orthonormal_basis(gram))
+
+    variance = _long_run_covariance(coming, left, period, reach)
+    # A series that is the future exactly leaves no residual, and so would have no variance to be tested against.
+    for one in range(spans):
+        for other in range(spans):
+            variance[one, other] += EXACT * squares / rows * gram[one, other]
+    wald = 0.0
+    for direction in orthonormal_basis(variance):
+        wald += dot(direction, covariation) ** 2
+    about_the_mean = less(weighed, dot(controls[0], weighed) / dot(controls[0], controls[0]), controls[0])
+    return 1 - dot(left, left) / squares, 1 - squares / dot(about_the_mean, about_the_mean), wald
 
 
 def _small_sample_factor(news: News) -> float:
@@ -96,26 +124,17 @@ def _small_sample_factor(news: News) -> float:
     return max(1 - (len(news.coming) + 1) / float(freedom), 0)
 
 
-def _outlier_weights(change: Floats) -> Floats:
-    """A whole row is scaled down, so that a typo hides no leak and an exact relation stays exact."""
-    limit = OUTLIER_DEVIATIONS * np.quantile(np.abs(change), 2 / 3)
-    return limit / np.maximum(np.abs(change), limit) if limit else np.ones(len(change))
-
-
 @compiled
-def _long_run_covariance(scores: Floats, period: Integers, lags: int) -> Floats:
-    """With Bartlett weights: the mean outer product of all moving sums over lags + 1 periods."""
-    moving = np.zeros((len(scores), period[-1] - period[0] + lags + 2))
-    for line in range(len(scores)):
+def _long_run_covariance(regressors: Floats, errors: Floats, period: Integers, lags: int) -> Floats:
+    """Of the scores, with Bartlett weights: the mean outer product of all moving sums over lags + 1 periods."""
+    moving, scale = np.zeros((len(regressors), period[-1] - period[0] + lags + 2)), 1 / math.sqrt(lags + 1)
+    for line in range(len(regressors)):
         # A score enters the moving sum in its period, and leaves it lags + 1 periods later.
         for row in range(len(period)):
             assert period[0] <= period[row] <= period[-1]
-            moving[line, period[row] - period[0]] += scores[line, row]
-            moving[line, period[row] - period[0] + lags + 1] -= scores[line, row]
+            score = regressors[line, row] * errors[row] * scale
+            moving[line, period[row] - period[0]] += score
+            moving[line, period[row] - period[0] + lags + 1] -= score
         for place in range(1, moving.shape[1]):
             moving[line, place] += moving[line, place - 1]
-    covariance = np.empty((len(scores), len(scores)))
-    for one in range(len(scores)):
-        for other in range(one + 1):
-            covariance[one, other] = covariance[other, one] = dot(moving[one], moving[other]) / (lags + 1)
-    return covariance
+    return products_of(moving)

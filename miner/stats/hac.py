@@ -2,12 +2,9 @@
 
 import math
 
-import numpy as np
-
-from miner.stats.arrays import Floats, Integers, brief, centred, compiled, dot, total_of
+from miner.stats.arrays import Floats, Integers, brief, centred, dot, less, sums_by_run, total_of
 
 PAYOFF_LAGS = 42
-COLLINEAR = 1e-9
 
 
 @brief
@@ -33,40 +30,10 @@ def slope_t(x: Floats, y: Floats, bounds: Integers, lags: int) -> float:
     if not spread:
         return 0.0
     covariation = dot(x, y)
-    slope, scores, period = covariation / spread, np.zeros(len(bounds) - 1), 0
+    scores = less(y, covariation / spread, x)
     for row in range(len(x)):
-        period += row == bounds[period + 1]
-        scores[period] += x[row] * (y[row] - slope * x[row])
-    return covariation / math.sqrt(max(bartlett_sum(scores, lags), 1e-300))
-
-
-class Controls:
-    """Regressors to hold fixed, one to a row of `columns`. They should include a constant."""
-
-    def __init__(self, columns: Floats) -> None:
-        self._columns = columns
-        gram = columns @ columns.T
-        scale = 1 / np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1))
-        sizes, directions = np.linalg.eigh(gram * np.outer(scale, scale))
-        independent = sizes > 1e-12 * sizes[-1]
-        basis = scale[:, None] * directions[:, independent]
-        self._inverse = (basis / sizes[independent]) @ basis.T
-
-    def residual(self, values: Floats) -> Floats:
-        """All zero if the controls explain the values, where rounding noise would otherwise be left to be tested."""
-        return _residual(self._columns, self._inverse, values)
-
-
-@compiled
-def _residual(columns: Floats, inverse: Floats, values: Floats) -> Floats:
-    products, left = np.empty(len(columns)), values.copy()
-    for control in range(len(columns)):
-        products[control] = dot(np.ascontiguousarray(columns[control]), values)
-    for control in range(len(columns)):
-        column, slope = np.ascontiguousarray(columns[control]), dot(inverse[control], products)
-        for row in range(len(left)):
-            left[row] -= slope * column[row]
-    return left if dot(left, left) > COLLINEAR * dot(values, values) else np.zeros(len(values))
+        scores[row] *= x[row]
+    return covariation / math.sqrt(max(bartlett_sum(sums_by_run(scores, bounds), lags), 1e-300))
 
 
 @brief

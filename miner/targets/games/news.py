@@ -13,8 +13,8 @@ import polars as pl
 
 from grid.games.history import DAY, by_side
 from miner.stats.arrays import Floats, Mask
+from miner.stats.controls import Controls
 from miner.stats.foresight import News
-from miner.stats.hac import Controls
 from miner.targets.interface import Rows
 from sources.games.records import LINES, ODDS
 

@@ -9,7 +9,7 @@ import polars as pl
 from miner.inspection.moves import VOLATILITY_ROWS
 from miner.inspection.remarks import Remark
 from miner.inspection.series import day_of_month, month, weekday, written
-from miner.stats.arrays import Floats, Integers, Mask
+from miner.stats.arrays import Floats, Integers, Mask, compiled, run_bounds
 from miner.targets.prices.inspection import UNTRADABLE, Prices
 from sources.tables.suspects import is_split
 
@@ -17,7 +17,8 @@ CURE = f"prices adjusted for dividends, splits and rolls; `adjusted = true`, if 
 VOUCHED = "the study says that it is adjusted"
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-SUDDEN = 12
+A_MONTH = 21
+SUDDEN = 12.0
 """Times the median move of the month around it."""
 JUMP = 4.5
 """Times the median move around it, which is three deviations."""
@@ -37,11 +38,10 @@ def splits(prices: Prices) -> Remark:
     if prices.definition.adjusted:
         return prices.passed("splits", VOUCHED)
     # A crash comes amid other large moves, and a split out of the blue.
-    sizes = pl.Series(np.abs(prices.moves))
-    is_sudden = sizes > SUDDEN * sizes.rolling_median(21, center=True, min_samples=1)
-    days = prices.days[(is_split(pl.Series(1 + prices.moves)) & is_sudden).to_numpy()]
+    is_sudden = stand_out(np.abs(prices.moves), SUDDEN, A_MONTH)
+    days = prices.days[is_sudden]
     # One may be a crash, and no finding can rest on one day.
-    if len(days) < 2:
+    if len(days) < 2 or len(days := days[is_split(pl.Series(1 + prices.moves)).to_numpy()[is_sudden]]) < 2:
         return prices.passed("splits", "it does not jump by round ratios")
     detail = f"it jumps by a round ratio {len(days)} times, first on {written(days[0])}, as at splits that nobody earns"
     return prices.fault("splits", detail, CURE)
@@ -49,9 +49,7 @@ def splits(prices: Prices) -> Remark:
 
 def bad_prints(prices: Prices) -> Remark:
     """A true jump is as likely to be followed by another as to be taken back. A wrong price is always taken back."""
-    sizes = pl.Series(np.abs(prices.moves))
-    is_jump = (sizes > JUMP * sizes.rolling_median(VOLATILITY_ROWS, center=True, min_samples=1)).to_numpy()
-    rows = np.flatnonzero(is_jump)
+    rows = np.flatnonzero(stand_out(np.abs(prices.moves), JUMP, VOLATILITY_ROWS))
     ratios = (prices.moves[rows[1:]] / prices.moves[rows[:-1]])[np.diff(rows) <= SOON]
     is_alike = np.abs(np.log(np.abs(ratios))) < np.log(ALIKE)
     undone, repeated = (is_alike & (ratios < 0)).sum(), (is_alike & (ratios > 0)).sum()
@@ -61,6 +59,23 @@ def bad_prints(prices: Prices) -> Remark:
         f"{undone} of its {len(rows)} jumps are taken back within {SOON} rows, like bad prints that nobody dealt at"
     )
     return prices.fault("bad_prints", detail, f"prices without the bad prints, or {UNTRADABLE}")
+
+
+@compiled
+def stand_out(sizes: Floats, times: float, window: int) -> Mask:
+    """Whether each is more than so many times the median of an odd window around it. It counts, and sorts nothing."""
+    found = np.zeros(len(sizes), np.bool_)
+    for row in range(len(sizes)):
+        around, size, smaller = sizes[max(row - window // 2, 0) : row + window // 2 + 1], sizes[row], 0
+        for place in range(len(around)):
+            smaller += times * around[place] < size
+        found[row] = 2 * smaller > len(around)
+        if 2 * smaller == len(around):  # near an end, where the median lies between two
+            below, above = 0.0, np.inf
+            for other in around:
+                below, above = (max(below, other), above) if times * other < size else (below, min(above, other))
+            found[row] = times * (below + above) / 2 < size
+    return found
 
 
 @dataclass(frozen=True)
@@ -84,11 +99,9 @@ def schedule_of_jumps(prices: Prices) -> Schedule | None:
     moves = prices.scaled - prices.scaled.mean()
     strongest, when, is_suspect = SURE_T, None, np.zeros(len(moves), np.bool_)
     for slot, describe in _schedules(prices.days):
-        order = np.argsort(slot, kind="stable")
-        slots, in_turn = slot[order], moves[order]
-        with_the_last = np.append(0, in_turn[1:] * in_turn[:-1] * (slots[1:] == slots[:-1]))
+        with_the_last = _times_the_last_in_its_slot(slot, moves)
         t = np.maximum(
-            np.abs(_t_where_large(slots, in_turn, LARGE_JUMP)), _t_where_large(slots, with_the_last, LARGE_JUMP**2)
+            np.abs(_t_where_large(slot, moves, LARGE_JUMP)), _t_where_large(slot, with_the_last, LARGE_JUMP**2)
         )
         is_suspect |= t[slot] > SUSPECT_T
         if t.max() > strongest:
@@ -96,6 +109,14 @@ def schedule_of_jumps(prices: Prices) -> Schedule | None:
     if when is None:
         return None
     return Schedule(f"it jumps foreseeably {when} (t {strongest:.1f}), as at a dividend or a roll", is_suspect)
+
+
+@compiled
+def _times_the_last_in_its_slot(slots: Integers, moves: Floats) -> Floats:
+    last, products = np.zeros(slots.max() + 1), np.empty(len(moves))
+    for row in range(len(moves)):
+        products[row], last[slots[row]] = moves[row] * last[slots[row]], moves[row]
+    return products
 
 
 def _t_where_large(slots: Integers, terms: Floats, large: float) -> Floats:
@@ -109,15 +130,18 @@ def _t_where_large(slots: Integers, terms: Floats, large: float) -> Floats:
 def _schedules(days: Integers) -> Iterator[tuple[Integers, Describe]]:
     """Ways to put the rows into slots that come round each month or quarter."""
     months, date, row = month(days), day_of_month(days), np.arange(len(days))
+    bounds = run_bounds(months)
+    first, end = np.repeat(bounds[:-1], np.diff(bounds)), np.repeat(bounds[1:], np.diff(bounds))
+    month_of_quarter = months % 3
     ways: list[tuple[Integers, Describe]] = [
         (date, lambda slot: f"on day {slot}"),
-        (row - np.searchsorted(months, months), lambda slot: f"on trading day {slot + 1}"),
-        (np.searchsorted(months, months, "right") - 1 - row, _before_the_end),
+        (row - first, lambda slot: f"on trading day {slot + 1}"),
+        (end - 1 - row, _before_the_end),
         ((date - 1) // 7 * 7 + weekday(days), lambda slot: f"on the {ORDINALS[slot // 7]} {WEEKDAYS[slot % 7]}"),
     ]
     for slots, describe in ways:
         yield slots, _of_each_month(describe)
-        yield slots * 3 + months % 3, _of_each_quarter(describe)
+        yield slots * 3 + month_of_quarter, _of_each_quarter(describe)
     yield days % 91, lambda _: "every 13 weeks"
     yield row % 21, lambda _: "every 21 rows"
     yield row % 63, lambda _: "every 63 rows"

@@ -6,6 +6,7 @@ from scipy import stats
 from miner.stats import hac, luck, performance
 from miner.stats.arrays import run_bounds
 from miner.stats.clusters import count_clusters, distances, mean_silhouette
+from miner.stats.controls import Controls
 from miner.stats.sequential import log_likelihood_ratios
 from tests.lab import persistent
 
@@ -30,10 +31,8 @@ def test_the_t_beside_controls_is_that_of_the_whole_regression():
     columns = np.vstack([np.ones(700), persistent(random, 700), np.arange(700.0)])
     x, y = persistent(random, 700) + columns[1], persistent(random, 700, 0.7) + columns[1]
     fitted = sm.OLS(y, np.vstack([x, columns]).T).fit(cov_type="HAC", cov_kwds={"maxlags": 8})
-    controls = hac.Controls(np.vstack([columns, 2 * columns[1], np.zeros(700)]))  # redundant ones do no harm
-    assert hac.slope_t(controls.residual(x), controls.residual(y), np.arange(701), 8) == pytest.approx(
-        fitted.tvalues[0]
-    )
+    controls = Controls(np.vstack([columns, 2 * columns[1], np.zeros(700)]))  # redundant ones do no harm
+    assert controls.slope_t(x, y, np.arange(701), 8) == pytest.approx(fitted.tvalues[0])
     assert not controls.residual(3 * columns[1]).any()
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.signal import lfilter
 
 from grid.protocol import Protocol
 from grid.series import PriceDefinition
+from miner.targets.prices.jumps import stand_out
 from miner.targets.prices.target import PriceTarget
 from sources.release import Timing
 
@@ -135,3 +137,11 @@ def test_rolls_block_only_a_rule_that_lives_on_them():
     price = price_of(noise() + TRUE_EDGE + 0.025 * basis * MONTH_STARTS)
     assert not is_attainable(price, np.sign(basis))
     assert is_attainable(price, np.sign(SLOW))
+
+
+@pytest.mark.parametrize("rows", [1, 2, 9, 30, 500])
+def test_a_move_stands_out_where_it_exceeds_polars_rolling_median(rows):
+    sizes = pl.Series(np.abs(np.random.default_rng(rows).standard_t(2, rows)).round(1))
+    for times in (1.0, 2.5):
+        expected = sizes > times * sizes.rolling_median(21, center=True, min_samples=1)
+        assert stand_out(sizes.to_numpy(writable=True), times, 21).tolist() == expected.to_list()
