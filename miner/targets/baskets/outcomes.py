@@ -42,9 +42,24 @@ class Constituent:
 
     def moves(self, first: Integers, last: Integers) -> Floats:
         """What a position of one earns between two prices; NaN across a break."""
-        step = self.target.step[:-1]
-        total, breaks = (np.append(0, np.cumsum(each)) for each in (np.nan_to_num(step), np.isnan(step)))
+        total, breaks = self._so_far
         return np.where(breaks[last] == breaks[first], total[last] - total[first], np.nan)
+
+    @cached_property
+    def _so_far(self) -> tuple[Floats, Integers]:
+        step = self.target.step[:-1]
+        return np.append(0, np.cumsum(np.nan_to_num(step))), np.append(0, np.cumsum(np.isnan(step)))
+
+
+@dataclass(frozen=True)
+class Share:
+    """One member's part of some rows of the basket, in order of time."""
+
+    member: Constituent
+    own: Integers
+    """Where they are among the basket's."""
+    rows: Rows
+    """As the member alone would have them."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +102,9 @@ class BasketOutcomes:
         return max(member.data_through for member in self.members.values())
 
     def rows(self, horizon: int) -> Rows:
-        rows = self.joined(horizon, [self._rows_of(member, horizon) for member in self.constituents])
-        return rows[np.argsort(rows.start, kind="stable")]
+        of_each_member = [self._rows_of(member, horizon) for member in self.constituents]
+        in_time = np.argsort(np.concatenate([rows.start for rows in of_each_member]), kind="stable")
+        return self.joined(horizon, of_each_member, in_time)
 
     def _rows_of(self, member: Constituent, horizon: int) -> Rows:
         """A window is `horizon` of the basket's dates, so the screen's rows do not overlap on a member's holidays."""
@@ -102,25 +118,39 @@ class BasketOutcomes:
         outcome = np.where(is_finished, member.moves(place, end) * member.per_deviation[place], np.nan)
         return Rows(horizon, struck[place], struck[end], outcome, period, place, {}, OWN_PAST)
 
-    def joined(self, horizon: int, of_each_member: Sequence[Rows]) -> Rows:
-        """Member after member."""
+    def joined(self, horizon: int, of_each_member: Sequence[Rows], order: Integers | slice = slice(None)) -> Rows:
+        """Member after member, and then put in `order`."""
         start, end, outcome, period, place = (
-            np.concatenate([getattr(rows, column) for rows in of_each_member])
+            np.concatenate([getattr(rows, column) for rows in of_each_member])[order]
             for column in ("start", "end", "outcome", "period", "place")
         )
-        which = np.repeat(np.arange(len(of_each_member)), [len(rows) for rows in of_each_member])
+        which = np.repeat(np.arange(len(of_each_member)), [len(rows) for rows in of_each_member])[order]
         legs = {"series": [Leg([""], np.zeros(len(which), np.int64))], "member": [Leg(list(self.members), which)]}
         legs["calendar"] = [Leg([member.definition.name for member in self.members.values()], which)]
         return Rows(horizon, start, end, outcome, period, place, legs, OWN_PAST, overlap=horizon)
 
-    def by_member(self, rows: Rows) -> Iterator[tuple[Constituent, Integers]]:
-        """Each member that has any of these rows, and where they are, in order of time."""
+    def shares(self, rows: Rows) -> list[Share]:
+        """Of each member that has any of these rows. Those of the last rows are kept, since every spec asks again."""
+        for asked, shares in self._last_shares[:]:
+            if asked is rows:
+                return shares
+        self._last_shares.clear()
+        shares = list(self._divided(rows))
+        self._last_shares[:] = [(rows, shares)]
+        return shares
+
+    @cached_property
+    def _last_shares(self) -> list[tuple[Rows, list[Share]]]:
+        return []
+
+    def _divided(self, rows: Rows) -> Iterator[Share]:
         which = rows.legs["member"][0].which
         order = np.argsort(which.astype(np.min_scalar_type(len(self.members))), kind="stable")  # small ones sort fast
         edges = np.bincount(which, minlength=len(self.members)).cumsum()
         for member, own in zip(self.constituents, np.split(order, edges[:-1]), strict=True):
             if len(own):
-                yield member, own
+                columns = rows.place[own], rows.start[own], rows.end[own], rows.outcome[own]
+                yield Share(member, own, member.target.rows_at(rows.horizon, *columns))
 
     def controls(self, rows: Rows, *, own_past: bool) -> Floats:
         """The calendar's, and each member's own past moves."""
@@ -128,10 +158,10 @@ class BasketOutcomes:
         spans = self.cadence.past_return_rows if own_past else ()
         controls = np.empty((len(calendar) + len(spans), len(rows)))
         np.take(calendar, rows.period, axis=1, out=controls[: len(calendar)], mode="clip")
-        for member, own in self.by_member(rows):
-            place = rows.place[own]
+        for share in self.shares(rows):
+            member, place = share.member, share.rows.place
             for line, span in zip(controls[len(calendar) :], spans, strict=True):
-                line[own] = np.nan_to_num(
+                line[share.own] = np.nan_to_num(
                     member.moves(np.maximum(place - span, 0), place) * member.per_deviation[place]
                 )
         return controls
@@ -144,9 +174,9 @@ class BasketOutcomes:
         rows = self.rows(1)
         values, shortest = read(rows), SHORTEST_LIFE_YEARS * self.per_year
         found = []
-        for member, own in self.by_member(rows):
-            of_member = partial(_at_places, rows.place[own], values[own])
-            times_over = len(rows) / max(len(own), shortest)
+        for share in self._divided(rows):
+            member, of_member = share.member, partial(_at_places, share.rows.place, values[share.own])
+            times_over = len(rows) / max(len(share.own), shortest)
             found += [
                 replace(news, member=member.name, times_over=times_over)
                 for news in member.target.news(horizon, of_member)

@@ -60,9 +60,9 @@ class BasketPresentation:
 
     def orders(self, rows: Rows, signal: Floats) -> list[Order]:
         orders = [
-            replace(order, row=int(own[order.row]), instrument=member.name)
-            for member, own in self.outcomes.by_member(rows)
-            for order in member.target.presentation.orders(rows[own], signal[own])
+            replace(order, row=int(share.own[order.row]), instrument=share.member.name)
+            for share in self.outcomes.shares(rows)
+            for order in share.member.target.presentation.orders(rows[share.own], signal[share.own])
             if math.isfinite(order.size)
         ]
         return [replace(order, size=order.size / math.sqrt(len(orders))) for order in orders]

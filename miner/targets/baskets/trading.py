@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grid.timeline import Times
-from miner.stats.arrays import Floats, Integers
+from miner.stats.arrays import Floats, Integers, brief
 from miner.stats.hac import payoff_t
 from miner.stats.performance import alpha, earned_when_shifted, share_as_good
 from miner.targets.baskets.outcomes import BasketOutcomes, Constituent
@@ -24,12 +24,9 @@ class Account:
     member: Constituent
     payoffs: Payoffs
     place: Integers
+    period: Integers
     changed_side_in: Integers
-    """The basket's periods."""
-
-    @property
-    def period(self) -> Integers:
-        return self.member.period[self.place]
+    """These two are the basket's periods."""
 
     @property
     def held(self) -> Floats:
@@ -73,18 +70,19 @@ class BasketTrading:
 
     def delayed(self, rows: Rows, signal: Floats) -> Payoffs:
         late = np.full(len(signal), np.nan)
-        for _, own in self.outcomes.by_member(rows):
-            late[own[1:]] = signal[own[:-1]]
+        for share in self.outcomes.shares(rows):
+            late[share.own[1:]] = signal[share.own[:-1]]
         return self.payoffs(rows, late)
 
     def book(self, rows: Rows, signal: Floats) -> Book:
         accounts = []
-        for member, own in self.outcomes.by_member(rows):
-            payoffs = member.target.trading.payoffs(_own_rows(member, rows, own), signal[own])
+        for share in self.outcomes.shares(rows):
+            member, own_signal = share.member, signal[share.own]
+            payoffs = member.target.trading.payoffs(share.rows, own_signal)
             if len(payoffs.gross):
-                changes_side = np.diff(np.sign(np.nan_to_num(signal[own])), prepend=0) != 0
-                place = np.searchsorted(member.target.struck, payoffs.start)
-                accounts.append(Account(member, payoffs, place, rows.period[own][changes_side]))
+                place = _places_of(payoffs.start, member.target.struck)
+                changed_side_in = rows.period[share.own[_changes_side(own_signal)]]
+                accounts.append(Account(member, payoffs, place, member.period[place], changed_side_in))
         # A member stays live through its own holidays, or whoever traded on those days would weigh more.
         begun, ended = np.zeros((2, len(self.outcomes.periods)))
         for account in accounts:
@@ -133,10 +131,11 @@ class BasketTrading:
     def obstacles(self, rows: Rows, signal: Floats, known_at: Times) -> list[Obstacle]:
         """Those of its members, if the rule leans on the members that have any."""
         faults = {}
-        for member, own in self.outcomes.by_member(rows):
+        for share in self.outcomes.shares(rows):
+            member = share.member
             remarks = self.outcomes.remarks_by_member[member.name]
             found = [Obstacle(remark.detail, remark.cure or "") for remark in remarks if remark.outcome == "blocks"]
-            found += member.target.trading.obstacles(_own_rows(member, rows, own), signal[own], known_at[own])
+            found += member.target.trading.obstacles(share.rows, signal[share.own], known_at[share.own])
             if found:
                 faults[member.name] = found[0]
         if not faults:
@@ -151,5 +150,23 @@ class BasketTrading:
         return [Obstacle(f"it leans on {name}: {faults[name].detail}", faults[name].cure) for name in faulty]
 
 
-def _own_rows(member: Constituent, rows: Rows, own: Integers) -> Rows:
-    return member.target.rows_at(rows.horizon, rows.place[own], rows.start[own], rows.end[own], rows.outcome[own])
+@brief
+def _places_of(some: Times, times: Times) -> Integers:
+    """Both are in order, and `some` are among `times`."""
+    places, place = np.empty(len(some), np.int64), 0
+    for row in range(len(some)):
+        while place < len(times) - 1 and times[place] < some[row]:
+            place += 1
+        places[row] = place
+    return places
+
+
+@brief
+def _changes_side(signal: Floats) -> Integers:
+    """The rows at which it enters a side, leaves one or turns round."""
+    rows, count, before = np.empty(len(signal), np.int64), 0, 0
+    for row in range(len(signal)):
+        side = int(signal[row] > 0) - int(signal[row] < 0)
+        rows[count] = row
+        count, before = count + (side != before), side
+    return rows[:count]
