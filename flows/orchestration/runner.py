@@ -12,6 +12,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectConcurrentFuture
 from threadpoolctl import threadpool_limits
 
+from flows.orchestration.workers import code_digest, require_same_code
 from flows.terminal.printing import printable
 from miner.interruption import Crew
 from sources.errors import MinerError
@@ -48,8 +49,9 @@ def _without_traceback(record: logging.LogRecord) -> bool:
 logging.getLogger("prefect.task_runs").addFilter(_without_traceback)
 
 
-def _work(call: Parcel[Callable[[], T]], remote: bool = False) -> Parcel[T]:
-    if remote:
+def _work(call: Parcel[Callable[[], T]], coordinators_code: str | None = None) -> Parcel[T]:
+    if coordinators_code:
+        require_same_code(coordinators_code)
         threadpool_limits(1, "blas")  # as in the coordinator, or sums would depend on the worker's cores
     began = time.perf_counter()
     result = call.content()
@@ -76,8 +78,9 @@ class PrefectRunner:
         with Crew() as crew:
             # A worker in another process is stopped by its cluster.
             work = function if self.remote else partial(crew.run, function)
+            code = code_digest() if self.remote else None
             futures = {
-                name: _task(stage, f"{stage} {name}").submit(Parcel(partial(work, *arguments)), self.remote)
+                name: _task(stage, f"{stage} {name}").submit(Parcel(partial(work, *arguments)), code)
                 for name, arguments in shares.items()
             }
             for future in futures.values():

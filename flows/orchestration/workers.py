@@ -1,6 +1,9 @@
 """Where the per-target tasks run: on threads, or on a Dask cluster."""
 
+import hashlib
+from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from miner.runner import thread_count
@@ -45,3 +48,19 @@ def require_workers(dask: str | None) -> None:
             runner.client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"--dask {dask}: found no scheduler with a worker there ({error})") from None
+
+
+@cache
+def code_digest() -> str:
+    """Of the source itself, since a checkout and a wheel of the same code give their versions differently."""
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
+    for package in ("grid", "miner", "sources"):
+        for path in sorted((root / package).rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()
+
+
+def require_same_code(coordinators: str) -> None:
+    """Asked in each task, since a worker may join at any time."""
+    if code_digest() != coordinators:
+        raise InputError("--dask: a worker has another version of hostile-miner; install this one, and restart it")

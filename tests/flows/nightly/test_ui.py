@@ -101,7 +101,10 @@ def test_log_in_trigger_a_run_and_follow_it_to_its_report(serving, page, address
 
     assert page.evaluate(WHAT_A_SCRIPT_REACHES, api.login) == [True] * 4
     page.get_by_role("link", name="Open this run's report").click()
-    page.locator("canvas").first.wait_for()
+    page.get_by_role("heading", name="The search").scroll_into_view_if_needed()
+    page.locator("canvas").first.wait_for()  # its scripts work in the sandbox, and so does its history
+    page.get_by_label("Grade").select_option("promising")
+    page.wait_for_url("**grade=promising*", wait_until="commit")
     page.screenshot(path=tmp_path / "report.png")
     assert page.url.startswith(f"{address}/reports/Odd%20one/{results.hashes['report.html']}")
     assert page.get_by_role("heading", level=1).inner_text() == headline(results.summary)

@@ -4,6 +4,7 @@ import json
 import signal
 from contextlib import ExitStack
 from importlib.util import find_spec
+from unittest import mock
 
 import pytest
 import typer
@@ -70,6 +71,10 @@ def test_two_workers_give_the_same_tables_even_if_one_is_killed(serving, through
         (tmp_path / "kill-a-worker").touch()
         run_in("maimed")
         assert {worker.process.poll() for worker in workers} == {None, -signal.SIGKILL}
+
+        with mock.patch("flows.orchestration.runner.code_digest", lambda: "of other code"):
+            status, _, errors = through_prefect("run", study, "--home", tmp_path / "mixed", "--dask", address)
+        assert status == 2 and "a worker has another version" in errors
 
 
 def test_a_local_cluster_stays_on_loopback_and_leaves_no_child(serving, direct, tmp_path):
