@@ -1,4 +1,4 @@
-"""The end of a run: put the signals that it has just published on record, and settle its study's earlier ones."""
+"""The end of a run: put the signals that it has just published on record, and settle earlier ones."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -30,9 +30,8 @@ def record_signals(run: Run, market: Market, reads: Reads, findings: Sequence[Gr
     in_time = set(signals.filter(pl.col("act_by") > now)["finding_id"])
     journal = Journal.of(run.ledger)
     given, venues = _given(run, market, reads, journal, [each for each in findings if each.id in in_time], now)
-    append(
-        run.ledger, run.grid.study, given, _settled(run, market, journal), new_venues(run.grid, venues, journal.venues)
-    )
+    settled = _settled(run, market, journal)
+    append(run.ledger, run.grid.study, given, settled, new_venues(run.grid, venues, journal.venues))
 
 
 def _given(
@@ -64,8 +63,7 @@ def _given(
                 }
                 rows.append(of_the_edge | vars(order) | vars(ticket) | terms)
                 venues.append(ticket.venue)
-    # A price too new to have a volatility gives no size, and so no position.
-    return GIVEN.frame(rows).drop_nulls("size"), venues
+    return GIVEN.frame(rows), venues
 
 
 def _forecast_sharpe(edge: Graded) -> float:
@@ -78,8 +76,13 @@ def _forecast_sharpe(edge: Graded) -> float:
 
 
 def _settled(run: Run, market: Market, journal: Journal) -> pl.DataFrame:
-    """What is new, or has been corrected. An edge's grade plays no part, so one that has failed still pays."""
-    by_venue = journal.signals.filter(study=run.grid.study).partition_by("venue", as_dict=True)
+    """What is new, or has been corrected. An edge's grade plays no part, so one that has failed still pays.
+
+    So does a study that is given up after a loss, if another has its target on the same clock.
+    """
+    is_ours = pl.col("study") == run.grid.study
+    is_open = ~pl.col("signal").is_in(journal.settled["signal"].implode())
+    by_venue = journal.signals.filter(is_ours | is_open).partition_by("venue", as_dict=True)
     found = [SETTLED.frame()]
     for venue in (venue for sealed in market.targets.values() for venue in sealed.venues):
         if (orders := by_venue.pop((run.grid.id_of(venue.definition),), None)) is not None:
@@ -95,7 +98,8 @@ def _settled(run: Run, market: Market, journal: Journal) -> pl.DataFrame:
     )
     # One that was replaced before its time, as most of a monthly edge's are, needs no settling.
     is_due = stood_at(pl.col("entered")) | stood_at(pl.col("act_by"))
-    return rows.filter(pl.when(pl.col("earned_was").is_null()).then(is_due).otherwise(is_corrected))
+    is_on_our_clock = is_ours | (pl.col("entered") == pl.col("act_by"))
+    return rows.filter(pl.when(is_open).then(is_due & is_on_our_clock).otherwise(is_corrected))
 
 
 def _settled_by(run: Run, venue: Venue, orders: pl.DataFrame) -> pl.DataFrame:

@@ -70,7 +70,7 @@ def test_row_order_and_thread_count_change_nothing(tmp_path, monkeypatch):
             "z", prices(np.random.default_rng(9), lab.signal)
         )
         runs.append(lab.run(as_of=midnight("2020-01-01"), presentation=True))
-    for name in ("specs", "findings", "checklist", "details", "curves", "placebo", "history"):
+    for name in ("specs", "findings", "checklist", "details", "curves", "payoffs", "placebo", "history"):
         assert all(comparable(run.table(name)).equals(comparable(runs[0].table(name))) for run in runs[1:]), name
 
 

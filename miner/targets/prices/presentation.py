@@ -28,7 +28,8 @@ from sources.source import UTC_TIME
 
 RECENT_ROWS = 30
 """The coming prices are taken to fall on the days of the week that these had."""
-DAYS_AHEAD = 19
+DAYS_AHEAD = 24
+"""Enough for two more prices, even of a series that is nearly stale and has one a week."""
 PERIODS_AHEAD = 5
 LAST_WEEK_OF_A_MONTH = 25
 UNITS = {"daily": "day", "weekly": "week", "monthly": "month"}

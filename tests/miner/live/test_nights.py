@@ -16,6 +16,7 @@ from miner.live.identity import new_venues
 from miner.live.journal import JOURNAL, Journal
 from miner.maintenance.backup import back_up, restore
 from miner.run import Options, begin
+from miner.workspace.entries import FROZEN
 from miner.workspace.home import Workspace
 from tests.lab import Lab, midnight, persistent, prices, weekdays
 from tests.wall_clock import clock_at
@@ -142,6 +143,28 @@ def test_the_same_edge_in_two_studies_counts_once(nights, later):
     alone, together = (book_at(lab, evening(5, 23)) for lab in (nights, later))
     assert together.positions["studies"].to_list() == [["lab", "other"]] and together.headline == alone.headline
     assert together.positions["position"].item() == pytest.approx(alone.positions["position"].item())
+
+
+def test_a_study_that_is_given_up_is_settled_by_another_with_its_target(later):
+    later.study["name"] = "other"
+    with clock_at(evening(7)):
+        stocked(later, 7).run()
+    book = book_at(later, evening(7))
+    assert book.record.select("study", "signals").rows() == [("lab", 4)] and not book.uncounted
+
+
+def test_two_ideas_on_one_price_are_netted_at_equal_risk(lab):
+    other = persistent(np.random.default_rng(1), DAYS)
+    other[FIRST - 5 :] = -2
+    price = prices(np.random.default_rng(2), SIGNAL + other, edge=0.14)
+    lab.protocol(holdout_share=0.4)  # each edge is noise to the other, so a read needs more rows
+    stocked(lab, 0, price).feature("z", other[: FIRST + 1])
+    with clock_at(evening(0)):
+        signals = lab.run().table("signals").sort("series")
+    assert signals["side"].to_list() == ["long", "short"]
+    deviations = lab.workspace.ledger.table(FROZEN).sort("series")["deviation"]
+    long, short = signals["size"] * 0.10 / 2**0.5 / (deviations * 261**0.5)
+    assert book_at(lab, evening(0)).positions["position"].item() == pytest.approx(long - short, rel=0.002)
 
 
 def test_the_record_needs_no_run_folder_and_comes_back_from_a_backup(nights, later, tmp_path):

@@ -10,6 +10,7 @@ from miner.run import Options, Reading
 from tests.lab import Lab, midnight, persistent, prices, weekdays
 from tests.miner.results.payoff_oracle import assert_payoffs_give_the_figures
 from tests.miner.strategies import desk
+from tests.miner.targets.baskets.bench import BasketLab
 
 DAYS, EDGE = 3000, 0.13
 DATES = weekdays(DAYS)
@@ -42,6 +43,16 @@ def test_unread_rows_change_nothing(tmp_path, seed, holdout):
     cut = int(np.searchsorted(DATES, first.findings["holdout_start"][0].date()))
     assert_payoffs_give_the_figures(first)
     assert_frame_equal(run("other", cut).payoffs, first.payoffs, check_exact=True)
+
+
+def test_a_baskets_unread_rows_change_nothing(tmp_path):
+    first, other = (BasketLab(tmp_path / name).with_basket() for name in ("first", "other"))
+    unread = first.run(holdout=False, presentation=True)
+    cut = int(np.searchsorted(DATES, unread.findings["holdout_start"][0].date()))
+    for price in other.prices.values():
+        price[cut:] = price[cut:][::-1]
+    assert unread.payoffs.height
+    assert_frame_equal(other.saved().run(holdout=False, presentation=True).payoffs, unread.payoffs, check_exact=True)
 
 
 def test_a_read_opens_its_own_finding_and_only_from_then_on(tmp_path):

@@ -145,7 +145,7 @@ def test_holdout_results_change_nothing_in_development(tmp_path):
     second = GamesLab(tmp_path / "second").nfl(changed).tipped(games).run(holdout=False, presentation=True)
     assert sealed.height == games.height // 4
     assert first.findings.height > 5
-    for name in ("specs", "findings", "checklist", "details", "curves", "placebo"):
+    for name in ("specs", "findings", "checklist", "details", "curves", "payoffs", "placebo"):
         assert comparable(first.table(name)).equals(comparable(second.table(name))), name
 
 

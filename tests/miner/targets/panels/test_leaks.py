@@ -89,5 +89,5 @@ def test_the_holdout_changes_nothing_before_it_is_read(tmp_path):
 
     second = published("other", another_holdout)
     assert "promising" in first.findings["grade"]
-    for name in ("specs", "findings", "checklist", "details", "curves", "signals"):
+    for name in ("specs", "findings", "checklist", "details", "curves", "payoffs", "signals"):
         assert_frame_equal(first.table(name), second.table(name), check_exact=True)
