@@ -29,7 +29,7 @@ def panels(sections: Mapping[str, list[Row]], outcome: Unit, span: str | None, *
         chart = _chart(every_fifth, FIFTHS, x_title, f"Mean {words}", outcome)
         found.append(Panel("Does the outcome follow the feature?", "fifth", chart))
     if rows := sections.get("fold"):
-        chart = _chart(rows, _spans(rows), "years tested", f"Gain on the mean {words}", outcome)
+        chart = _chart(rows, _spans(rows), "years tested", f"Excess {words}, on the side taken", outcome)
         found.append(Panel("Does it pay, fitted on the past alone?", "fold", chart))
     if rows := sections.get("third"):
         unit = RHO if has_feature else SHARPE

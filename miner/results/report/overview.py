@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from miner.results.query import IS_TRADABLE
 from miner.results.report.axes import bar_axis, number_axis
 from miner.results.report.charts import HISTOGRAM_WIDTH, Chart, Level, bars, from_the_top
 from miner.vocabulary import GRADES
@@ -28,15 +29,22 @@ class Changes:
     notable: list[Row]
     more: int
     new_weak: int
+    new_without_edge: int
 
 
-def changes(history: pl.DataFrame) -> Changes:
-    """Findings that arrive as weak are counted and not listed: noise brings some every night."""
-    new = history.filter("is_new")
-    notable = new.filter(pl.col("previous").is_not_null() | (pl.col("grade") != "weak"))
-    ordered = notable.sort(pl.col("previous").ne_missing("robust"), pl.col("grade").cast(pl.Enum(GRADES)), "finding_id")
+def changes(history: pl.DataFrame, findings: pl.DataFrame) -> Changes:
+    """What arrives as weak, or cannot be traded, is counted and not listed: it would bury the news that matters."""
+    without_edge = findings.filter(~IS_TRADABLE)["finding_id"].to_list()
+    new = history.filter("is_new").with_columns(is_tradable=~pl.col("finding_id").is_in(without_edge))
+    arrives, is_weak = pl.col("previous").is_null(), pl.col("grade") == "weak"
+    notable = new.filter(~arrives | (~is_weak & pl.col("is_tradable")))
+    lost_grades_first = pl.col("previous").ne_missing("robust"), pl.col("grade").cast(pl.Enum(GRADES))
+    ordered = notable.sort(~pl.col("is_tradable"), *lost_grades_first, "finding_id")
     return Changes(
-        ordered.head(MOST_CHANGES).to_dicts(), max(notable.height - MOST_CHANGES, 0), new.height - notable.height
+        notable=ordered.head(MOST_CHANGES).to_dicts(),
+        more=max(notable.height - MOST_CHANGES, 0),
+        new_weak=new.filter(arrives, is_weak).height,
+        new_without_edge=new.filter(arrives, ~is_weak, ~pl.col("is_tradable")).height,
     )
 
 

@@ -32,7 +32,7 @@ def report_page(tables: Tables) -> str:
         run=tables["run"].row(0, named=True),
         variants=variants(tables["judgements"], tables["strategies"]),
         basis=basis,
-        changes=overview.changes(tables["history"]),
+        changes=overview.changes(tables["history"], tables["findings"]),
         placebo=overview.placebo_chart(tables["placebo"], grid_survivors),
         p_values=overview.p_value_chart(specs),
         survivor_map=overview.survivor_map(specs),

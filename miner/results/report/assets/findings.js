@@ -7,8 +7,7 @@
   const controls = [...form.querySelectorAll("[name]")], headings = [...table.tHead.rows[0].cells];
   const rows = [...table.tBodies[0].rows], cardOf = (row) => document.getElementById(`finding-${row.dataset.id}`);
   const headingOf = (key) => headings.find((heading) => heading.dataset.key === key);
-  const texts = new Map(rows.map((row) => [row, [...row.querySelectorAll("td :is(a, small, span), td:not(:has(*))")]
-    .map((part) => part.textContent).join(" ").toLowerCase()]));
+  const texts = new Map(rows.map((row) => [row, row.textContent.toLowerCase()]));
 
   function address() {
     const [place, query] = location.hash.slice(1).split("?");

@@ -153,8 +153,14 @@ def test_a_lost_grade_is_listed_before_anything_else():
         {"finding_id": str(n), "previous": old, "grade": new, "is_new": n > 0, "as_of": datetime.now(UTC)}
         for n, (old, new) in enumerate(grades)
     ]
-    changes = overview.changes(TABLES["history"].frame(rows))
-    assert (changes.notable[0]["grade"], changes.more, changes.new_weak) == ("failed", 13, 2)
+    untradable = TABLES["findings"].frame({"finding_id": str(n), "tags": ["untradable"]} for n in range(6))
+    changes = overview.changes(TABLES["history"].frame(rows), untradable)
+    assert (changes.notable[0]["grade"], changes.more, changes.new_weak, changes.new_without_edge) == (
+        "failed",
+        10,
+        2,
+        3,
+    )
 
 
 def test_a_notebook_shows_a_finding_as_the_report_does(found, page):
