@@ -35,9 +35,9 @@ def number_axis(title: str, low: float, high: float, *, is_share: bool = False, 
         low, high = low - 1, high + 1
     margin = MARGIN * (high - low)
     low, high = low - margin if low else 0, high + margin if high else 0
-    step = _round_step((high - low) / (MOST_TICKS - 1))
+    step = _round_step((high - low) / MOST_TICKS)
     if is_whole:
-        step = max(step, 1)
+        step = math.ceil(step)
     values = [step * place for place in range(math.ceil(low / step), math.floor(high / step) + 1)]
     ticks = [(value, f"{_tick(100 * value)}%" if is_share else _tick(value)) for value in values]
     return Axis(title, low, high, ticks, "share" if is_share else "linear")
@@ -85,7 +85,7 @@ def bar_axis(title: str, labels: Sequence[str], *, at_edges: bool = False) -> Ax
 
 def _round_step(at_least: float) -> float:
     power = 10.0 ** math.floor(math.log10(at_least))
-    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= at_least)
+    return next(digit * power for digit in (1, 2, 2.5, 5, 10, 20) if digit * power > at_least)
 
 
 def _thinned(ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:

@@ -29,8 +29,8 @@ def panels(sections: Mapping[str, list[Row]], outcome: Unit, span: str | None, *
         chart = _chart(every_fifth, FIFTHS, x_title, f"Mean {words}", outcome)
         found.append(Panel("Does the outcome follow the feature?", "fifth", chart))
     if rows := sections.get("fold"):
-        chart = _chart(rows, _spans(rows), "years tested", f"Excess {words}, on the side taken", outcome)
-        found.append(Panel("Does it pay, fitted on the past alone?", "fold", chart))
+        chart = _chart(rows, _spans(rows), "stretch tested", f"Excess {words}, on the side taken", outcome)
+        found.append(Panel("Does it hold, fitted on the past?", "fold", chart))
     if rows := sections.get("third"):
         unit = RHO if has_feature else SHARPE
         chart = _chart(rows, _spans(rows), "third of the calendar", unit.words.capitalize(), unit)
@@ -52,5 +52,5 @@ def _spans(rows: Sequence[Row]) -> list[str]:
     """From labels such as "2002-03-01 to 2004-11-30": the years, or the first month where those would repeat."""
     dates = [row["label"].split(" to ") for row in rows]
     if len({first[:4] for first, _ in dates}) < len(dates):
-        return [first[:7] for first, _ in dates]
+        return [f"{first[5:7]}/{first[:4]}" for first, _ in dates]
     return [first[:4] if first[:4] == last[:4] else f"{first[:4]}–{last[2:4]}" for first, last in dates]

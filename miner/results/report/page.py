@@ -64,6 +64,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # folding constants takes longer than it saves in the one page of a run
     )
     environment.filters.update(shown=shown, in_unit=in_unit, counted=wording.counted)
     environment.globals.update(

@@ -109,7 +109,8 @@ def _dots(points: pl.DataFrame, x_title: str, y_title: str, levels: Sequence[tup
         for name, across, up in zip(names, xs, ys, strict=True)
     ]
     lines = [Level(name, style, from_the_top(y, level)) for name, style, level in levels]
-    return Chart(x, y, dots=dots[::-1], levels=lines, marked=names[0])  # the marked dot is drawn last, on top
+    # The marked dot is drawn last, on top of the others.
+    return Chart(x, y, dots=dots[::-1], levels=lines, marked=f"{names[0]}, whose t is highest")
 
 
 def _parameters(tested: pl.DataFrame) -> tuple[list[str], np.ndarray, pl.DataFrame]:

@@ -23,6 +23,11 @@ IS_CUT_OFF = """(selector) => [...document.querySelectorAll(selector)].filter((e
     return juts && each.checkVisibility();
 }).map((each) => each.outerHTML.slice(0, 80))"""
 
+OVERLAPPING_LABELS = """() => [...document.querySelectorAll(".plot text + text")].filter((each) => {
+    const [a, b] = [each.previousElementSibling, each].map((label) => label.getBoundingClientRect());
+    return a.right > b.left && a.bottom > b.top && b.bottom > a.top;
+}).map((each) => each.textContent)"""
+
 # WCAG's ratio of each text to what lies behind it. A canvas blends the colours, in whatever form they are given.
 LOWEST_CONTRAST = """() => {
     const paint = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
@@ -168,6 +173,7 @@ def test_print_loses_no_finding_and_cuts_no_chart(crowd, visit):
     assert open_cards(tab) == ["0000000001", "0000000000"], "the promising one that can be traded, and the open one"
     assert len(each_visible(tab, "polyline[data-name=net]", "points")) == 2
     assert tab.evaluate(IS_CUT_OFF, "polyline, .plot text, td") == []
+    assert tab.evaluate(OVERLAPPING_LABELS) == []
     assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
 
@@ -177,7 +183,7 @@ def test_a_phone_shows_the_figures_that_matter_within_its_width_and_legibly(foun
     first = found.findings.row(0, named=True)
     row = tab.inner_text("#findings tbody tr")
     assert all(each in row for each in (first["grade"], f"{first['net_sharpe']:.2f}", f"{first['dev_t']:.2f}"))
-    assert tab.evaluate(IS_CUT_OFF, "polyline, .plot text, td, #filters *") == []
+    assert tab.evaluate(IS_CUT_OFF, "polyline, .plot text, td, #filters *") == tab.evaluate(OVERLAPPING_LABELS) == []
     tab.locator("#findings a", has_text=AWKWARD).click()
     assert AWKWARD in tab.inner_text(".finding.chosen h3") and tab.locator("#markup").count() == 0
     assert tab.evaluate(IS_CUT_OFF, "polyline, .plot text, td, h3") == []
@@ -212,8 +218,9 @@ def test_a_failed_source_is_told_on_the_first_screen_with_its_cause(lab, visit):
     notice = tab.locator("header a", has_text="1 failed")
     assert notice.bounding_box()["y"] < 800
     notice.click()
-    row = tab.inner_text("#sources tbody tr")
-    assert "failed" in row and results.table("sources").filter(series="mood")["error"].item() in row
+    first, cause = tab.locator("#sources tbody tr").all_inner_texts()[:2]
+    assert first.split()[:2] == ["mood", "failed"]
+    assert cause == results.table("sources").filter(series="mood")["error"].item()
     assert tab.evaluate(IS_CUT_OFF, "#sources td") == []
 
 
