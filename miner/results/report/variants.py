@@ -110,7 +110,7 @@ def _dots(points: pl.DataFrame, x_title: str, y_title: str, levels: Sequence[tup
     ]
     lines = [Level(name, style, from_the_top(y, level)) for name, style, level in levels]
     # The marked dot is drawn last, on top of the others.
-    return Chart(x, y, dots=dots[::-1], levels=lines, marked=f"{names[0]}, whose t is highest")
+    return Chart(x, y, dots=dots[::-1], levels=lines, marked=f"the best: {names[0]}")
 
 
 def _parameters(tested: pl.DataFrame) -> tuple[list[str], np.ndarray, pl.DataFrame]:
