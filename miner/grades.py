@@ -10,9 +10,9 @@ from miner.checklist.leads import Answer
 from miner.holdout.verdicts import Verdict
 from miner.holdout.watch import Watched
 from miner.run import Run
+from miner.vocabulary import HELD
 from miner.workspace.entries import GRADE_CHANGES
 
-HELD = ("robust", "promising")
 ONCE_HELD = (*HELD, "failed")
 CAUSES = ("inputs", "attainable", "foresight", "look_ahead", "cost_collinearity")
 """Failures that explain the others, and so are named first."""

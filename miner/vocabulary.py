@@ -7,6 +7,7 @@ from sources.store.schema import (
 )
 
 GRADES = ("robust", "promising", "weak", "failed")
+HELD = ("robust", "promising")
 HOLDOUT_STATES = ("unread", "contradicts", "faded", "undecided", "confirms")
 """The verdicts stand worst first."""
 STATUSES = ("too_short", "constant", "screened_out", "survivor")

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from miner.grades import HELD, Graded
+from miner.grades import Graded
 from miner.holdout.verdicts import scored_excess
 from miner.results.schemas import PAYOFFS
 from miner.stats.arrays import Floats
 from miner.targets.interface import Payoffs, Portrayal
+from miner.vocabulary import HELD
 
 
 def has_payoffs(finding: Graded) -> bool:

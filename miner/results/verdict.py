@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from miner.grades import HELD
 from miner.results.wording import counted
+from miner.vocabulary import HELD
 
 Row = Mapping[str, Any]
 

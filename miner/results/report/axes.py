@@ -24,6 +24,10 @@ class Axis:
     scale: str = "linear"
     """Or `share`, which is printed in percent; or `log`, whose range and ticks are logarithms to base 10."""
 
+    @property
+    def longest_label(self) -> int:
+        return max((len(label) for _, label in self.ticks), default=0)
+
     def percent(self, value: float) -> float:
         """How far along it a value lies."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from miner.results.query import IS_TRADABLE
+from miner.results.query import IS_TRADABLE, IS_UNWELL
 from miner.results.report.axes import bar_axis, number_axis
 from miner.results.report.charts import HISTOGRAM_WIDTH, Chart, Level, bars, from_the_top
 from miner.vocabulary import GRADES
@@ -18,8 +18,7 @@ MOST_ROWS = 300
 MOST_TARGETS = 60
 MOST_FAMILIES = 30
 P_BINS = 20
-AMISS = ("failed", "empty", "stale")
-WORST_STATE_FIRST = (*AMISS, "fresh", "history")
+WORST_STATE_FIRST = ("failed", "empty", "stale", "fresh", "history")
 
 Row = dict[str, Any]
 
@@ -119,15 +118,17 @@ def survivor_map(specs: pl.DataFrame) -> SurvivorMap:
 @dataclass(frozen=True)
 class Health:
     states: dict[str, int]
+    unwell: dict[str, int]
     rows: list[Row]
     total: int
-
-    @property
-    def amiss(self) -> dict[str, int]:
-        return {state: count for state, count in self.states.items() if state in AMISS}
 
 
 def source_health(sources: pl.DataFrame) -> Health:
     worst_first = sources.sort(pl.col("state").cast(pl.Enum(WORST_STATE_FIRST)), "series")
-    states = dict(worst_first.group_by("state", maintain_order=True).len().rows())
-    return Health(states, worst_first.head(MOST_ROWS).to_dicts(), sources.height)
+    states = worst_first.group_by("state", maintain_order=True).len()
+    return Health(
+        dict(states.rows()),
+        dict(states.filter(IS_UNWELL).rows()),
+        worst_first.head(MOST_ROWS).to_dicts(),
+        sources.height,
+    )
