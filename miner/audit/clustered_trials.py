@@ -5,13 +5,11 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from grid.specs import digest, specs_in
+from grid.specs import digest
 from miner.known_studies import recorded_study
 from miner.results.runs import studies_in
 from miner.runner import in_threads
@@ -19,9 +17,6 @@ from miner.workspace.home import Workspace
 from miner.workspace.trials import tested_specs
 from sources.errors import InputError
 from sources.store.parquet import content_hash, write_atomically
-
-if TYPE_CHECKING:
-    from miner.search.subject import Subject
 
 MOST_AT_ONCE = 4000
 """A target with more specs is clustered in parts, a few series each, which can only raise the count."""
@@ -68,7 +63,9 @@ def _cached(workspace: Workspace, key: str) -> Clusters | None:
 
 def _cluster_study(workspace: Workspace, name: str, left: set[str], progress: Callable[[str], None]) -> int:
     """Takes what it clusters out of `left`."""
-    from miner.audit.rows import Audit  # slow to import, and a cached count does without it
+    # These are slow to import, and a cached count does without them.
+    from miner.audit.payoff_clusters import count_on_one_target
+    from miner.audit.rows import Audit
 
     try:
         study = recorded_study(workspace, name)
@@ -85,32 +82,10 @@ def _cluster_study(workspace: Workspace, name: str, left: set[str], progress: Ca
         progress(f"clustering the payoffs on {target}")
         subject = audit.subject(market, target)
         parts = math.ceil(of_target.height / MOST_AT_ONCE)
-        return sum(_count(subject, part) for part in of_target.iter_slices(math.ceil(of_target.height / parts)))
+        slices = of_target.iter_slices(math.ceil(of_target.height / parts))
+        return sum(count_on_one_target(subject, part) for part in slices)
 
-    shares = {target: (target, rows) for (target,), rows in specs.partition_by("target", as_dict=True).items()}
+    largest_first = sorted(specs.partition_by("target"), key=len, reverse=True)
+    shares = {rows["target"][0]: (rows["target"][0], rows) for rows in largest_first}
     with threadpool_limits(1, "blas"):
         return sum(in_threads(count, shares).values())
-
-
-def _count(subject: "Subject", specs: pl.DataFrame) -> int:
-    from miner.search.rule import Rule
-    from miner.stats.clusters import count_clusters
-
-    target = subject.explored.target
-    periods = target.periods
-    payoffs = np.zeros((specs.height, len(periods)), np.float32)
-    signal_of, signal = None, np.empty(0)
-    # In this order the horizons of one feature come together, and on one calendar they share its signal.
-    ordered = specs.sort("series", "transform", "lag")
-    for place, (spec, rho) in enumerate(zip(specs_in(ordered), ordered["rho"], strict=True)):
-        rows = subject.explored.rows(spec.horizon)
-        if (key := (spec.series, spec.transform, spec.lag, len(rows))) != signal_of:
-            feature = subject.features[spec.series].values(rows, spec.lag, spec.transform)
-            rule = Rule.fit(feature[~np.isnan(feature)], rows, 1, subject.method)
-            signal_of, signal = key, rule.signal(feature, rows)
-        earned = target.trading.payoffs(rows, signal if rho >= 0 else -signal)
-        if len(excess := earned.excess()):
-            excess = excess - excess.mean()
-            period = np.interp(earned.start, periods, np.arange(len(periods))).astype(np.int64)
-            payoffs[place, period] = excess / (np.linalg.norm(excess) or 1)
-    return count_clusters(payoffs @ payoffs.T)

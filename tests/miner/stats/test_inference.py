@@ -5,7 +5,7 @@ from scipy import stats
 
 from miner.stats import hac, luck, performance
 from miner.stats.arrays import run_bounds
-from miner.stats.clusters import count_clusters, distances, mean_silhouette
+from miner.stats.clusters import count_clusters, distances, mean_silhouettes
 from miner.stats.controls import Controls
 from miner.stats.sequential import log_likelihood_ratios
 from tests.lab import persistent
@@ -108,13 +108,16 @@ def test_clusters_are_counted_by_silhouette():
     assert count_clusters(correlation) == 6
     assert count_clusters(np.ones((5, 5))) == 1
 
-    distance, labels, scores = distances(correlation), np.append(random.integers(4, size=59), 9), [0]
+    distance, finest = distances(correlation), np.append(random.integers(8, size=59), 16)
     assert distance[0, 11] == pytest.approx(np.sqrt((1 - correlation[0, 11]) / 2))
-    for own in range(59):
-        within = distance[own, labels == labels[own]].sum() / ((labels == labels[own]).sum() - 1)
-        nearest = min(distance[own, labels == other].mean() for other in set(labels) - {labels[own]})
-        scores.append((nearest - within) / max(nearest, within))
-    assert mean_silhouette(distance, labels) == pytest.approx(np.mean(scores))
+    cuts = [finest, 9 - finest // 2, finest // 4]
+    for labels, found in zip(cuts, mean_silhouettes(distance, cuts), strict=True):
+        scores = [0]
+        for own in range(59):
+            within = distance[own, labels == labels[own]].sum() / ((labels == labels[own]).sum() - 1)
+            nearest = min(distance[own, labels == other].mean() for other in set(labels) - {labels[own]})
+            scores.append((nearest - within) / max(nearest, within))
+        assert found == pytest.approx(np.mean(scores))
 
 
 @pytest.mark.parametrize("periods", [7, 1024, 2500])
