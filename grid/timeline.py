@@ -17,6 +17,7 @@ from grid.transforms.recipes import Transform
 Floats = NDArray[np.float64]
 Times = NDArray[np.int64]
 """Microseconds since 1970, UTC."""
+AsOfJoin = tuple[Times, Times, NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], Times, Times]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY = 86_400_000_000
@@ -72,16 +73,14 @@ class Timeline:
 
     def entries(self, names: Sequence[str], which: NDArray[np.int64], times: Times) -> NDArray[np.int32]:
         """For each time, the entry of entity `names[which]` known strictly before it; -1 if missing or stale."""
-        found: NDArray[np.int32] = self.entries_at_lags(names, which, times, [0])[0]
+        found: NDArray[np.int32] = windows.last_before(*self.as_of_join(names, which, times, [0]))[0]
         return found
 
-    def entries_at_lags(
-        self, names: Sequence[str], which: NDArray[np.int64], times: Times, lags: Sequence[int]
-    ) -> NDArray[np.int32]:
-        """The same so many days before each time, with a line for each lag."""
+    def as_of_join(self, names: Sequence[str], which: NDArray[np.int64], times: Times, lags: Sequence[int]) -> AsOfJoin:
+        """What `windows.last_before` needs to find the entries so many days before each time."""
         numbers = np.array([self._entity_numbers.get(name, -1) for name in names], np.int64)
         earlier_by = np.array([lag * DAY for lag in lags], np.int64)
-        return windows.last_before(self.known_at, self.expires_at, self.bounds, numbers, which, times, earlier_by)
+        return self.known_at, self.expires_at, self.bounds, numbers, which, times, earlier_by
 
     def agrees_with(self, truncated: "Timeline", cutoff: int) -> NDArray[np.bool_]:
         """For each transform, whether it reads the same when all that was known after `cutoff` is taken away."""

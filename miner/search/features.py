@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from grid.layout import FeatureSeries, Read
 from grid.specs import Spec
-from grid.timeline import Timeline, Times
-from miner.stats.arrays import Codes, Floats, Mask, brief
+from grid.timeline import AsOfJoin, Timeline, Times
+from grid.transforms.windows import last_before
+from miner.stats.arrays import Codes, Floats, Integers, Mask, brief, compiled
 from miner.stats.ranks import dense_codes
+from miner.stats.spearman import Correlations, correlate_pooled
 from miner.targets.interface import Ranking, Rows
 from sources.source import UTC_TIME
 
@@ -65,7 +67,7 @@ class Feature:
     def entries_at_lags(self, rows: Rows, lags: Sequence[int]) -> list[Codes]:
         """The same for several lags at once, with a line for each."""
         legs = rows.legs[self.timeline.keyed_by]
-        return [self.timeline.entries_at_lags(leg.names, leg.which, rows.start, lags) for leg in legs]
+        return [last_before(*self.timeline.as_of_join(leg.names, leg.which, rows.start, lags)) for leg in legs]
 
     def values(self, rows: Rows, lag: int, transform: str) -> Floats:
         return self.values_at(rows, self.entries(rows, lag), self.number_of(transform))
@@ -133,19 +135,27 @@ class FeatureReadings:
     """What some rows read of each transform of a series, at each lag."""
 
     def __init__(self, feature: Feature, rows: Rows, lags: Sequence[int]) -> None:
-        self._feature, self._rows = feature, rows
-        self._by_leg = feature.entries_at_lags(rows, lags)
+        self._feature, self._rows, self._lags = feature, rows, lags
 
     def each(self) -> Iterator[Floats]:
-        by_lag = [list(legs) for legs in zip(*self._by_leg, strict=True)]
+        by_lag = [list(legs) for legs in zip(*self._feature.entries_at_lags(self._rows, self._lags), strict=True)]
         for transform in range(len(self._feature.definition.transforms)):
             for entries in by_lag:
                 yield self._feature.values_at(self._rows, entries, transform)
 
-    def coded(self) -> tuple[Codes, Codes]:
-        legs = self._rows.legs[self._feature.timeline.keyed_by]
+    def correlate_pooled(self, into: Correlations, block: Integers) -> None:
+        rows, timeline = self._rows, self._feature.timeline
+        legs, found = rows.legs[timeline.keyed_by], (into.n, into.rho, into.squares, into.block_sums)
         if len(legs) == 1 and legs[0].sign > 0:
             # Each row reads one value as it stands, so the series' own codes serve every target, horizon and lag.
-            return self._feature.codes(self._rows.ranking), self._by_leg[0]
-        each_row = np.arange(len(self._rows), dtype=np.int32)[None]
-        return with_missing_column(np.array(list(self.each()))), each_row
+            join = timeline.as_of_join(legs[0].names, legs[0].which, rows.start, self._lags)
+            _join_and_correlate(self._feature.codes(rows.ranking), join, rows.outcome_codes, block, found)
+        else:
+            codes, each_row = with_missing_column(np.array(list(self.each()))), np.arange(len(rows), dtype=np.int32)
+            correlate_pooled(codes, each_row[None], rows.outcome_codes, block, *found)
+
+
+@compiled
+def _join_and_correlate(codes: Codes, join: AsOfJoin, outcome: Codes, block: Integers, found: tuple[Any, ...]) -> None:
+    """In one call, since on a short series the threads would otherwise spend their time waiting for each other."""
+    correlate_pooled(codes, last_before(*join), outcome, block, *found)

@@ -60,16 +60,8 @@ class Variance:
         return p
 
 
-def correlate_pooled(into: Correlations, codes: Codes, entries: Codes, outcome: Codes, block: Integers) -> None:
-    """Fill `into` for each transform (a row of `codes`) at each lag (a row of `entries`), lags varying fastest.
-
-    `entries` says which column of `codes` each row reads; -1, for none, reads the last column, which must hold -1.
-    """
-    _correlate_pooled(codes, entries, outcome, block, into.n, into.rho, into.squares, into.block_sums)
-
-
 @compiled
-def _correlate_pooled(
+def correlate_pooled(
     codes: Codes,
     entries: Codes,
     outcome: Codes,
@@ -79,6 +71,11 @@ def _correlate_pooled(
     squares_out: Floats,
     block_sums: NDArray[np.float32],
 ) -> None:
+    """Fill the arrays of a `Correlations` for each transform (a line of `codes`) at each lag (a line of `entries`).
+
+    Lags vary fastest. `entries` says which column of `codes` each row reads; -1, for none, reads the last column, which
+    must hold -1.
+    """
     lags, rows = entries.shape
     words, outcome_words = codes.shape[1] // 64 + 1, rows // 64 + 1
     bitmap, below = np.zeros(max(words, outcome_words), np.uint64), np.empty(max(words, outcome_words), np.uint32)
@@ -86,8 +83,13 @@ def _correlate_pooled(
     kept, ranked_rows = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
     u, v = np.empty(rows), np.empty(rows)
     ranked = np.int64(-1)
+    # Unsigned, which spares each look-up the test for a negative index.
+    columns = np.empty((lags, rows), np.uint32)
+    for lag in range(lags):
+        for row in range(rows):
+            columns[lag, row] = entries[lag, row] if entries[lag, row] >= 0 else codes.shape[1] - 1
     for spec in range(len(codes) * lags):
-        feature, reads = codes[spec // lags], entries[spec % lags]
+        feature, reads = codes[spec // lags], columns[spec % lags]
         if spec % lags == 0:
             words = words_for(feature)
         filled = np.uint64(0)

@@ -94,8 +94,8 @@ class Readings(typing.Protocol):
 
     def each(self) -> Iterator[Floats]: ...
 
-    def coded(self) -> tuple[Codes, Codes]:
-        """As `correlate_pooled` takes them: codes for each transform, and the entry that each row reads at each lag."""
+    def correlate_pooled(self, into: Correlations, block: Integers) -> None:
+        """With the rows' outcomes, all ranked together."""
 
 
 class Ranking(typing.Protocol):

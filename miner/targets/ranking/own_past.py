@@ -11,7 +11,7 @@ from grid.timeline import Timeline
 from miner.stats.arrays import Floats, Integers, run_bounds, sums_by_run
 from miner.stats.own_past import ranks_among_earlier
 from miner.stats.ranks import centred_ranks
-from miner.stats.spearman import Correlations, Variance, correlate_pooled
+from miner.stats.spearman import Correlations, Variance
 from miner.targets.interface import YEAR, Leg, Readings, Rows
 from miner.targets.ranking.sample import Sample, weakest
 
@@ -63,12 +63,12 @@ class OwnPast:
 
     def correlate(self, rows: Rows, block: Integers, series: Iterable[tuple[Readings, Correlations]]) -> None:
         """Spearman's ρ of the pooled rows. Its variance comes from the sums by date, and n counts the dates."""
-        outcome, bounds = rows.outcome_codes, run_bounds(rows.period)
+        bounds = run_bounds(rows.period)
         dates = len(bounds) - 1
         date, blocks = np.repeat(np.arange(dates), np.diff(bounds)), run_bounds(block[bounds[:-1]])
         for readings, into in series:
             pooled = Correlations.empty(len(into.n), dates)
-            correlate_pooled(pooled, *readings.coded(), outcome, date)
+            readings.correlate_pooled(pooled, date)
             by_date = pooled.block_sums.astype(np.float64)
             into.rho[:], into.squares[:] = pooled.rho, (by_date**2).sum(axis=1)
             is_constant = np.isnan(pooled.rho)

@@ -8,7 +8,7 @@ import polars as pl
 from grid.timeline import Timeline
 from miner.stats.arrays import Floats, Integers, brief
 from miner.stats.ranks import scores_among
-from miner.stats.spearman import Correlations, Variance, correlate_pooled
+from miner.stats.spearman import Correlations, Variance
 from miner.targets.interface import Leg, Readings, Rows
 from miner.targets.ranking.sample import Sample
 
@@ -31,7 +31,7 @@ class Pooled:
 
     def correlate(self, rows: Rows, block: Integers, series: Iterable[tuple[Readings, Correlations]]) -> None:
         for readings, into in series:
-            correlate_pooled(into, *readings.coded(), rows.outcome_codes, block)
+            readings.correlate_pooled(into, block)
 
     def variance(self, found: Correlations) -> Variance:
         return Variance.of_pooled(found)

@@ -23,7 +23,8 @@ def correlate(features, outcome, block=None):
     block = np.zeros(len(outcome), np.int64) if block is None else block
     found = Correlations.empty(len(features), block.max() + 1)
     entries = np.arange(len(outcome), dtype=np.int32)[None]
-    correlate_pooled(found, with_missing_column(np.array(features)), entries, dense_codes(outcome), block)
+    codes = with_missing_column(np.array(features))
+    correlate_pooled(codes, entries, dense_codes(outcome), block, found.n, found.rho, found.squares, found.block_sums)
     return found
 
 
