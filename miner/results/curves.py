@@ -1,14 +1,12 @@
 """The rows of `curves.parquet`: cumulative payoffs, thinned, in stretches between which nothing was measured."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from grid.timeline import DAY, Times
-from miner.results.schemas import CURVES
-from miner.stats.arrays import Floats, Integers, Mask
+from grid.timeline import DAY
+from miner.results.pieces import Piece
+from miner.stats.arrays import Integers, Mask
 from miner.targets.interface import Payoffs, Portrayal
 
 POINTS_A_BLOCK = 120
@@ -18,18 +16,8 @@ LONGEST_PAUSE = 366 * DAY
 Block = tuple[str, Payoffs, Portrayal]
 
 
-class Piece(NamedTuple):
-    """One line in one block."""
-
-    finding_id: str
-    block: str
-    line: str
-    stretch: Integers
-    time: Times
-    cumulative: Floats
-
-
-def pieces(finding_id: str, blocks: Sequence[Block]) -> Iterator[Piece]:
+def curve_pieces(finding_id: str, blocks: Sequence[Block]) -> Iterator[Piece]:
+    """One for each line in each block."""
     reached: dict[str, float] = {}
     skips_the_holdout = all(block != "holdout" for block, _, _ in blocks)
     last_stretch, last_start = 0, None
@@ -48,7 +36,8 @@ def pieces(finding_id: str, blocks: Sequence[Block]) -> Iterator[Piece]:
         for line, each_period in (lines | dict(portrayal.curves)).items():
             total = reached.get(line, 0) + np.cumsum(each_period)
             reached[line] = total[-1]
-            yield Piece(finding_id, block, line, stretch[shown], payoffs.start[shown], total[shown])
+            labels = {"finding_id": finding_id, "block": block, "line": line}
+            yield labels | {"time": payoffs.start[shown], "cumulative": total[shown], "stretch": stretch[shown]}
 
 
 def _thinned(begins_anew: Mask) -> Integers:
@@ -56,13 +45,3 @@ def _thinned(begins_anew: Mask) -> Integers:
     is_shown = begins_anew | np.append(begins_anew[1:], True)
     is_shown[np.linspace(0, len(is_shown) - 1, POINTS_A_BLOCK).astype(np.int64)] = True
     return np.flatnonzero(is_shown)
-
-
-def curve_table(drawn: Sequence[Piece]) -> pl.DataFrame:
-    if not drawn:
-        return CURVES.frame()
-    columns = dict(zip(Piece._fields, zip(*drawn, strict=True), strict=True))
-    owner = np.repeat(np.arange(len(drawn)), [len(piece.time) for piece in drawn])
-    labels = {name: pl.Series(columns[name]).gather(owner) for name in ("finding_id", "block", "line")}
-    points = {name: np.concatenate(columns[name]) for name in ("time", "cumulative", "stretch")}
-    return pl.DataFrame(labels | points).cast(pl.Schema(CURVES.dtypes))

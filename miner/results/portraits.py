@@ -13,11 +13,12 @@ from miner.grades import Graded
 from miner.holdout.market import Market
 from miner.holdout.watch import NewData
 from miner.method import Method
-from miner.results.curves import Block, Piece, pieces
+from miner.results.curves import Block, curve_pieces
 from miner.results.members import member_details
 from miner.results.neighbourhood import neighbour_details
-from miner.results.payoffs import every_period, has_payoffs
-from miner.results.schemas import PAYOFFS
+from miner.results.payoffs import every_period, has_payoffs, judged_excess
+from miner.results.pieces import Piece, stacked
+from miner.results.schemas import CURVES, PAYOFFS
 from miner.results.units import unit_details
 from miner.runner import Runner
 from miner.search.allowance import lags_for
@@ -25,6 +26,7 @@ from miner.search.figures import Stretch
 from miner.search.gauntlet import fit
 from miner.search.subject import Subject
 from miner.stats.hac import payoff_t
+from miner.stats.performance import sharpe
 from miner.targets.interface import Payoffs, Portrayal
 from miner.targets.ranking.sample import Sample
 
@@ -37,7 +39,7 @@ FADED_SHARE = 1 / 3
 class Portraits:
     details: list[dict[str, Any]] = field(default_factory=list)
     curves: list[Piece] = field(default_factory=list)
-    payoffs: list[pl.DataFrame] = field(default_factory=list)
+    payoffs: list[Piece] = field(default_factory=list)
 
     def add(self, finding: Graded, subject: Subject, later: Sequence[Block]) -> None:
         fitted = fit(subject, finding.lead.spec)
@@ -58,15 +60,19 @@ class Portraits:
         """What there is to show of any payoffs."""
         details = [*_measurements(finding), *more]
         for block in blocks:
-            details += _figures(*block, method)
+            details += _figures(finding, *block, method)
         self.details += [row | {"finding_id": finding.id} for row in details]
-        self.curves += pieces(finding.id, blocks)
+        self.curves += curve_pieces(finding.id, blocks)
         if has_payoffs(finding):
             self.payoffs += [every_period(finding, *block) for block in blocks]
 
 
 def payoffs_table(portraits: Iterable[Portraits]) -> pl.DataFrame:
-    return pl.concat([PAYOFFS.frame(), *(rows for each in portraits for rows in each.payoffs)])
+    return stacked(PAYOFFS, [piece for each in portraits for piece in each.payoffs])
+
+
+def curves_table(portraits: Iterable[Portraits]) -> pl.DataFrame:
+    return stacked(CURVES, [piece for each in portraits for piece in each.curves])
 
 
 def portray_all(
@@ -145,13 +151,21 @@ def _sudden_changes(blocks: Sequence[Block], method: Method) -> Iterator[dict[st
             yield {"section": pair[1], "label": "Unsteady", "text": f"the effect is {words}"}
 
 
-def _figures(block: str, payoffs: Payoffs, portrayal: Portrayal, method: Method) -> Iterator[dict[str, Any]]:
+def _figures(
+    finding: Graded, block: str, payoffs: Payoffs, portrayal: Portrayal, method: Method
+) -> Iterator[dict[str, Any]]:
     periods, lags = len(payoffs.gross), lags_for(payoffs, method)
-    figures = {"gross a year": payoffs.gross.mean() * payoffs.per_year, "gross t": payoff_t(payoffs.excess(), lags)}
+    excess, per_year = judged_excess(finding, block, payoffs), payoffs.per_year
+    figures = {
+        "gross a year": payoffs.gross.mean() * per_year,
+        "gross Sharpe": sharpe(payoffs.gross, per_year),
+        "gross t": payoff_t(excess, lags),
+    }
     if payoffs.cost is not None:
         figures |= {
-            "net a year": payoffs.net.mean() * payoffs.per_year,
-            "net t": payoff_t(payoffs.excess() - payoffs.cost, lags),
+            "net a year": payoffs.net.mean() * per_year,
+            "net Sharpe": sharpe(payoffs.net, per_year),
+            "net t": payoff_t(excess - payoffs.cost, lags),
         }
     yield from (
         {"section": block, "label": label, "value": float(value), "rows": periods} for label, value in figures.items()

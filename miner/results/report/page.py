@@ -42,6 +42,7 @@ def report_page(tables: Tables) -> str:
         signals=tables["signals"].head(overview.MOST_ROWS).to_dicts(),
         signal_count=tables["signals"].height,
         health=overview.source_health(tables["sources"]),
+        history=wording.history_in_words(tables["sources"]),
         remarks=by_series(tables["inspection"]),
     )
 

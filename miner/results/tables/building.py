@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from miner.results import schemas
-from miner.results.curves import curve_table
-from miner.results.portraits import payoffs_table
+from miner.results.portraits import curves_table, payoffs_table
 from miner.results.tables.findings import checklist_table, findings_table, history_table
 from miner.results.tables.inputs import inspection_table, sources_table
 from miner.results.tables.mined import Mined
@@ -26,7 +25,7 @@ def tabulate(mined: Mined) -> dict[str, pl.DataFrame]:
         "findings": findings,
         "checklist": checklist_table([*mined.graded.findings, *mined.graded_strategies]),
         "details": schemas.DETAILS.frame(row for each in mined.portraits for row in each.details),
-        "curves": curve_table([piece for each in mined.portraits for piece in each.curves]),
+        "curves": curves_table(mined.portraits),
         "payoffs": payoffs_table(mined.portraits),
         "history": with_spans(history_table(mined.run), mined),
         "signals": signals_table(mined, findings),

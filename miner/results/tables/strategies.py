@@ -11,8 +11,8 @@ from miner.grades import Graded
 from miner.holdout.watch import NewData
 from miner.inspection.remarks import Remark
 from miner.results import schemas
-from miner.results.curves import Block, curve_table
-from miner.results.portraits import Portraits, payoffs_table
+from miner.results.curves import Block
+from miner.results.portraits import Portraits, curves_table, payoffs_table
 from miner.results.tables.findings import bar_columns, finding_row, in_order
 from miner.results.tables.mined import Mined, Row
 from miner.results.units import unit_details
@@ -56,7 +56,7 @@ def with_strategies(tables: Tables, mined: Mined) -> Tables:
                 portraits.add_blocks(finding, blocks, method, unit_details(OF_A_STRATEGY))
 
     added = {name: schemas.TABLES[name].frame(each) for name, each in rows.items()}
-    added |= {"details": schemas.DETAILS.frame(portraits.details), "curves": curve_table(portraits.curves)}
+    added |= {"details": schemas.DETAILS.frame(portraits.details), "curves": curves_table([portraits])}
     added["payoffs"] = payoffs_table([portraits])
     for name, more in added.items():
         if name not in tables or more.height:

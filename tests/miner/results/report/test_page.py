@@ -69,6 +69,17 @@ def test_charts_show_the_figures_of_the_tables_by_their_own_labels(found, page):
         assert bar_values(chart) == pytest.approx(stored, abs=np.abs(stored).max() / 500)
 
 
+def test_each_block_has_the_figures_that_the_grade_rests_on(found):
+    finding = on_watch(found, "confirms")
+    details = found.table("details").filter(finding_id=finding["finding_id"])
+    shown = {(section, label): value for section, label, value in details.select("section", "label", "value").rows()}
+    assert shown["development", "gross t"] == pytest.approx(finding["dev_t"])
+    assert shown["development", "net Sharpe"] == pytest.approx(finding["net_sharpe"])
+    assert shown["holdout", "gross t"] == pytest.approx(finding["holdout_t"])
+    net = found.table("payoffs").filter(finding_id=finding["finding_id"], block="holdout")["net"]
+    assert shown["holdout", "net Sharpe"] == pytest.approx(net.mean() / net.std() * (365.25 * 5 / 7) ** 0.5, rel=0.01)
+
+
 def test_no_line_crosses_an_unread_holdout(found, page):
     finding = on_watch(found, "unread")
     net = found.table("curves").filter(finding_id=finding["finding_id"], line="net")
