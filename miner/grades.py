@@ -160,4 +160,7 @@ def _first_cause(failures: list[Answer]) -> str:
     if not others:
         return f"{first.question}: {first.detail}"
     named = others[0] if len(others) == 1 else f"{len(others)} more questions"
-    return f"{first.question} (and {named}): {first.detail}"
+    words = f"{first.question} (and {named}): {first.detail}"
+    if failures[0].fatal and not first.fatal:  # or it would read as a real effect that merely cannot be had
+        words += f". What makes it weak is {failures[0].question}: {failures[0].detail}"
+    return words

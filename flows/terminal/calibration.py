@@ -1,6 +1,7 @@
 """What `miner calibrate` measured, for the terminal."""
 
 from flows.terminal.printing import say, table
+from miner.results.wording import rounded
 from miner.simulation.calibration import Calibration
 
 
@@ -29,11 +30,14 @@ def show_calibration(measured: Calibration, edge_unit: str, *, of_a_study: bool)
 def _show_reach(measured: Calibration) -> None:
     say("\nBy the true Sharpe ratio of the study's best rule on them (tradable targets, if it has any):")
     table(["Sharpe", "graded robust"], ([sharpe, str(rate)] for sharpe, rate in measured.by_sharpe.items()), "  ")
-    reckoned = "none" if measured.reckoned_reach is None else f"{measured.reckoned_reach:.2g}"
+    reckoned = "none" if measured.reckoned_reach is None else rounded(measured.reckoned_reach)
     if measured.reach is None:
         most = max(measured.by_sharpe)
-        say(f"\nNo Sharpe ratio up to {most:.2g} is found four times in five, so a null result rules none out.", "bold")
+        say(
+            f"\nNo Sharpe ratio up to {rounded(most)} is found four times in five, so a null result rules none out.",
+            "bold",
+        )
     else:
-        say(f"\nThe measured reach is a Sharpe ratio of about {measured.reach:.2g}.", "bold")
+        say(f"\nThe measured reach is a Sharpe ratio of about {rounded(measured.reach)}.", "bold")
         say("A null result speaks against edges of that size, and says little of smaller ones.")
     say(f"The formula by which every run states its reach gives {reckoned} for these runs.")

@@ -11,8 +11,13 @@ def costs(case: Case) -> Reply:
         return Reply(False, "nothing says that costs were taken off its returns", remedy=remedy)
     if cost is None:
         return Reply(None, "there is nothing to trade")
-    break_even = f"; it breaks even at {gross / cost:.2g} times the stated cost" if cost > 0 and gross > 0 else ""
-    return Reply(gross > cost, f"it earns {gross:.3g} a year and costs take {cost:.3g}{break_even}", gross - cost, 0)
+    if gross <= 0:
+        words = "it earns nothing even before costs take their part"
+    elif cost > 0:
+        words = f"costs take {cost / gross:.1%} of its payoff; it breaks even at {gross / cost:.2g} times as much"
+    else:
+        words = "it earns something, and no further costs are charged"
+    return Reply(gross > cost, words, gross - cost, 0)
 
 
 def cost_collinearity(case: FeatureCase) -> Reply:

@@ -19,6 +19,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def rounded(sharpe: float) -> str:
+    """A reach is an estimate, good to two figures."""
+    return f"{sharpe:.2f}" if sharpe < 0.995 else f"{sharpe:.1f}"
+
+
 def has_grid(run: Summary) -> bool:
     """Whether the study has more than strategies."""
     return bool(run["registered"] > (run.get("judged") or 0))
@@ -140,7 +145,7 @@ def _weak(run: Summary) -> str | None:
 def calibration_in_words(calibration: Mapping[str, Any]) -> str:
     """From its entry in the ledger."""
     measured, reckoned = (
-        "none" if reach is None else f"{reach:.2g}" for reach in (calibration["measured"], calibration["reckoned"])
+        "none" if reach is None else rounded(reach) for reach in (calibration["measured"], calibration["reckoned"])
     )
     return (
         f"`miner calibrate` measured a reach of {measured} on the development data alone, with "

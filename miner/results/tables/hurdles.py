@@ -44,9 +44,7 @@ def _of_a_target(
     luck_t = split_of(protocol).t_needed(Search(trials, int(pairs["transforms"].sum())))
     holdout_t = _t_to_confirm(mined.reads, protocol, is_edge=not definition.tags)
     cut = int(np.searchsorted(periods, subject.cut))
-    validation_years = (
-        sum(cut - np.searchsorted(periods, block.begins) for block in subject.validation_blocks) / per_year
-    )
+    validation_years = (len(subject.target.periods) - len(subject.explored.target.periods)) / per_year
 
     for series, hypothesis, horizon, n, family_size in pairs.drop("target", "transforms").rows():
         pace, years = paces[horizon], n / paces[horizon].screened_rows
@@ -62,7 +60,7 @@ def _of_a_target(
             "is_blocked": not definition.tags and not pace.can_be_had,
             "explored_years": years,
             "screen_t": -float(ndtri(protocol.q / family_size / 2)),
-            "validation_years": float(validation_years),
+            "validation_years": validation_years,
             "luck_t": stated_bars.get(hypothesis) or luck_t,
             "highest_sharpe": math.inf if definition.tags else cap,
             "holdout_years": held_out / per_year,

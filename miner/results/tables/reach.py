@@ -10,7 +10,7 @@ import polars as pl
 
 from miner.results.tables.hurdles import hurdles_of_strategies, hurdles_of_the_grid
 from miner.results.tables.mined import Mined, Row
-from miner.results.wording import calibration_in_words
+from miner.results.wording import calibration_in_words, rounded
 from miner.stats.arrays import Floats, Mask
 from miner.stats.power import SHARPES, WANTED_POWER, Hurdles, first_to_reach
 from miner.workspace.calibrations import Conditions, standing_calibration
@@ -88,6 +88,8 @@ def reach_columns(mined: Mined, findings: pl.DataFrame, trials: int) -> Row:
     if measured := standing_calibration(mined.run.ledger, now):
         row["measured_reach"] = measured["measured"]
         sentences.append(calibration_in_words(measured))
+    elif row["reach"] and not of_strategies:
+        sentences.append("That is by formula; `miner calibrate` measures it, and tends to find it somewhat higher.")
     ways = [_more_years(places)] if of_strategies else [_more_years(places), *_other_ways(mined, places)]
     return row | {"reach_in_words": " ".join([*sentences, f"To reach further, {'; '.join(ways)}."])}
 
@@ -98,8 +100,8 @@ def _in_words(places: Places, what: str, *, of_strategies: bool) -> list[str]:
         return [f"Reach: {_out_of_reach(places, what, grade)}. So a null result rules out little."]
     costs = "after" if of_strategies or places.is_validated else "before"
     sentences = [
-        f"Reach: in sound data, {what} with a true Sharpe ratio of {reach:.2g} {costs} costs would be graded {grade} "
-        f"four times in five{_by_target(places)}. A smaller one may be there unseen."
+        f"Reach: in sound data, {what} with a true Sharpe ratio of {rounded(reach)} {costs} costs "
+        f"would be graded {grade} four times in five{_by_target(places)}. A smaller one may be there unseen."
     ]
     if beyond := places.rows.filter(~places.within_reach)["count"].sum():
         among = f"{places.rows['count'].sum():,} {'strategies' if of_strategies else 'pairs of series and target'}"
@@ -115,7 +117,8 @@ def _out_of_reach(places: Places, what: str, grade: str) -> str:
         return f"there is too little data for {what} of any size to be graded {grade}"
     return (
         f"at no size would {what} be graded {grade} four times in five, as the data is too short. The best chance is "
-        f"{power.max():.0%}, at a Sharpe ratio of {SHARPES[power.argmax()]:.2g}; much more would be taken for a leak"
+        f"{power.max():.0%}, at a Sharpe ratio of {rounded(SHARPES[power.argmax()])}; "
+        "much more would be taken for a leak"
     )
 
 
@@ -124,12 +127,14 @@ def _by_target(places: Places) -> str:
     if not each:
         return ""
     (least, best), (most, worst) = each[0], each[-1]
-    return f" (from {least:.2g} on {best} to {most:.2g} on {worst})" if f"{least:.2g}" != f"{most:.2g}" else ""
+    return (
+        f" (from {rounded(least)} on {best} to {rounded(most)} on {worst})" if rounded(least) != rounded(most) else ""
+    )
 
 
 def _more_years(places: Places) -> str:
     longer = places.with_other(pl.col(LENGTHS) * 2).reach()
-    return f"twice the years would bring it to {longer:.2g}" if longer else "it takes more years"
+    return f"twice the years would bring it to {rounded(longer)}" if longer else "it takes more years"
 
 
 def _other_ways(mined: Mined, places: Places) -> list[str]:
@@ -140,8 +145,8 @@ def _other_ways(mined: Mined, places: Places) -> list[str]:
     if prices and not places.is_validated:
         least_t = pl.lit(max(subject.definition.protocol.min_dev_t for subject in prices), pl.Float64)
         stated = places.with_other(least_t.alias("screen_t"), least_t.alias("luck_t")).reach()
-        if stated and f"{stated:.2g}" != f"{places.reach() or 0:.2g}":
-            ways.append(f"one hypothesis, on data that no grid has tested, would bring it to {stated:.2g}")
+        if stated and rounded(stated) != rounded(places.reach() or 0):
+            ways.append(f"one hypothesis, on data that no grid has tested, would bring it to {rounded(stated)}")
     if any(not subject.definition.parts for subject in prices):
         ways.append("a basket adds up edges that are too small to be found in any one market")
     return ways

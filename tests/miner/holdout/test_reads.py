@@ -24,7 +24,8 @@ def test_a_rename_of_everything_finds_the_same_read(lab):
     before = lab.with_edge().finding()
     lab.study["name"] = "renamed"
     after = lab.drop("x").drop("y").feature("a", lab.signal).target("b", lab.price).finding("a", "b")
-    assert after == before | {"series": "a", "target": "b"}
+    rule = before["rule"].replace("Long y ", "Long b ").replace("when x ", "when a ")
+    assert after == before | {"series": "a", "target": "b", "rule": rule}
     assert (lab.reads, lab.results.summary["trials"]) == (1, 4)
 
 

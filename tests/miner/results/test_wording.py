@@ -66,7 +66,7 @@ def test_the_reach_follows_the_length_and_the_bar(lab):
     by_the_holdout_alone = 2.84 / np.sqrt(years / 4)
     run = lab.run().summary
     assert by_the_holdout_alone < run["reach"] < 1.03 * by_the_holdout_alone
-    assert f"Sharpe ratio of {run['reach']:.2g} before costs" in below_the_headline(run)[-1]
+    assert f"Sharpe ratio of {run['reach']:.1f} before costs" in below_the_headline(run)[-1]
 
     add_manual_trials(lab.workspace, 10**9, "a notebook")
     run = lab.run().summary
