@@ -1,5 +1,7 @@
 """The `miner` command: one line for each subcommand, and the one place where errors become messages."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -36,6 +38,7 @@ from sources.errors import MinerError
 
 INTERRUPTED = 130
 """Typer's exit status after Ctrl-C."""
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="What survives a hostile search of cheap public data?",
@@ -72,6 +75,10 @@ app.command()(restore.restore)
 
 
 def main() -> None:
+    # Most objects here are those of libraries, and last as long as the process. Looking for garbage among them took a
+    # sixth of a run, part of it at the exit.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows gives a pipe or file an encoding that has no "→"
     try:

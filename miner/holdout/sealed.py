@@ -34,6 +34,7 @@ class Sealed:
 
     def __init__(self, target: Target) -> None:
         self._target = target
+        self._last_development: tuple[int, Target] | None = None
 
     @property
     def periods(self) -> Times:
@@ -48,7 +49,11 @@ class Sealed:
         return self._target.cadence
 
     def development(self, cut: int) -> Target:
-        return self._target.before(cut)
+        """The last is kept with all that it has worked out, since frozen findings often share a cut."""
+        last = self._last_development
+        if not last or last[0] != cut:
+            last = self._last_development = cut, self._target.before(cut)
+        return last[1]
 
     def for_a_backtest(self) -> Target:
         """All of it, to cost positions that a user brings. The rows that they show are spent by `spend_until`."""

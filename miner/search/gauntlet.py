@@ -49,6 +49,12 @@ def fit(subject: Subject, spec: Spec) -> Fitted:
     return Fitted(sample, rule, [explored, *later])
 
 
+def backtest(subject: Subject, scored: Trade) -> Backtest:
+    trading, random_p = subject.target.trading, subject.definition.protocol.random_timing_p
+    baselines = trading.baselines(scored.rows, scored.signal, scored.payoffs, random_p)
+    return backtest_of(scored.payoffs, trading.delayed(scored.rows, scored.signal), baselines, subject.method)
+
+
 class Gauntlet:
     """For one target. It keeps what its specs share."""
 
@@ -83,7 +89,7 @@ class Gauntlet:
             oos_excess=sum(fold.value * fold.rows for fold in folds) / max(sum(fold.rows for fold in folds), 1),
             weakest_rho=weakest_rho,
             weakest_p=weakest_p,
-            backtest=self._backtest(fitted.scored),
+            backtest=backtest(subject, fitted.scored),
             late_inputs=_count_late(fitted.trades[0].known_at[sample.kept], rows.start, spec.lag * DAY),
             causal=bool(feature.causal[feature.number_of(spec.transform)]),
             shared_with_costs=self._shared_with_costs(spec, sample),
@@ -143,17 +149,10 @@ class Gauntlet:
         kept = sample.kept
         key = (*shared, SEASON in made_of, (kept.start, kept.stop) if isinstance(kept, slice) else kept.tobytes())
         if not self._last_controls or self._last_controls[0] != key:
-            every_row = self._columns[shared]
+            every_row, self._last_controls = self._columns[shared], None  # freed before the next are made
             columns = every_row[:, kept] if isinstance(kept, slice) else every_row.take(kept, axis=1)
             self._last_controls = key, Controls(without_the_season(columns) if SEASON in made_of else columns)
         return self._last_controls[1]
-
-    def _backtest(self, scored: Trade) -> Backtest:
-        target, random_p = self._subject.target, self._subject.definition.protocol.random_timing_p
-        baselines = target.trading.baselines(scored.rows, scored.signal, scored.payoffs, random_p)
-        return backtest_of(
-            scored.payoffs, target.trading.delayed(scored.rows, scored.signal), baselines, self._subject.method
-        )
 
     def _validated_horizons(self, spec: Spec) -> dict[int, float]:
         feature, correlations = self._subject.features[spec.series], {}

@@ -14,7 +14,7 @@ from miner.search.bars import IS_HYPOTHESIS, GridsSeen, seen_by_grids
 from miner.search.daily_payoffs import DailyPayoffs
 from miner.search.features import Feature
 from miner.search.figures import Neighbour
-from miner.search.gauntlet import Gauntlet, fit
+from miner.search.gauntlet import backtest, fit
 from miner.search.screen import FamilyPast, screen
 from miner.search.subject import Subject
 from miner.stats.effect import Effect, effect_of, out_of_sample_r2
@@ -113,7 +113,7 @@ def _measure(subject: Subject, spec: Spec, seen: GridsSeen | None) -> Measured:
         payoffs=DailyPayoffs.of(fitted.scored.payoffs),
         neighbours=neighbours,
         seen=seen,
-        at_one_row=Gauntlet(subject).measure(replace(spec, horizon=1)).backtest,
+        at_one_row=backtest(subject, fit(subject, replace(spec, horizon=1)).scored),
     )
 
 
