@@ -38,10 +38,15 @@ def test_a_live_signal_says_what_to_do_and_by_when(tmp_path, workspace, monkeypa
 
     bet = results.table("signals").with_columns(worst_odds=1.91)
     gone = bet.with_columns(instrument=pl.lit("played"), act_by=pl.col("act_by") - timedelta(days=2))
-    tables = {"run": results.table("run"), "findings": results.findings, "signals": pl.concat([gone, bet])}
+    tables = {
+        "run": results.table("run"),
+        "findings": results.findings.with_columns(tilt=True),
+        "signals": pl.concat([gone, bet]),
+    }
     monkeypatch.setattr(type(results), "table", lambda self, name: tables[name])
     shown = signals(workspace)
     assert "worst odds" in shown and "1.91" in shown and "played" not in shown
+    assert f"{signal['side']} (a tilt)" in shown
 
 
 def test_a_signal_whose_time_has_passed_is_not_shown(tmp_path, workspace):

@@ -117,6 +117,7 @@ def test_monthly_returns_that_end_on_different_days_share_their_dates(lab):
     found = lab.finding()
     assert found["grade"] == "robust"
     assert 500 < found["n"] < 540
+    assert found["rule"].startswith("Long each member of y for 1 month when x level of that member is in the top third")
 
 
 def test_members_of_two_cadences_are_refused(lab):

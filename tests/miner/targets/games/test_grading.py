@@ -1,6 +1,7 @@
 """Games, through the whole pipeline."""
 
 import io
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -38,6 +39,10 @@ def biased(tmp_path_factory):
 
 def test_a_planted_bias_is_found_net_of_the_margin(biased):
     assert (biased.tip["grade"], biased.tip["tags"]) == ("robust", [])
+    assert biased.tip["span"] == "next game" and biased.tip["rho"] > 0
+    assert re.match(
+        r"Backs the home side against the spread when l.tip .* top .*, and the away side", biased.tip["rule"]
+    )
     assert 0 < biased.tip["net_sharpe"] < biased.tip["gross_sharpe"]
     assert {biased.tip["answers"][question] for question in ("costs", "cost_collinearity", "baselines")} == {"pass"}
 

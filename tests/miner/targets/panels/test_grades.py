@@ -192,6 +192,9 @@ def test_signals_are_the_deciles_of_the_newest_bar(tmp_path, cli):
         orders = signals.filter(side=side)
         assert set(orders["instrument"]) == set(names[: -(-len(names) // 10)])
         assert orders["size"].sum() == pytest.approx(1)
+    assert (
+        found["rule"].startswith("Long a name of ") and "is in the top tenth of the names, and short" in found["rule"]
+    )
     assert today < signals["act_by"][0] <= today + timedelta(days=found["horizon"])
     assert seasoned[0] in cli("signals", "lab", "--home", lab.home)[1]
 
@@ -202,6 +205,11 @@ def test_hourly_bars_and_funding(tmp_path):
     lab.keys |= {"horizons": ["16h", "24h"], "features": ["funding"]}
     found = lab.bars(lab.drift(factor, -STRONG), funding=1e-5 * factor).finding("funding")
     assert found["grade"] == "robust" and found["rho"] < 0
+    assert (
+        found["span"] == f"next {found['horizon']} hours"
+        and "in the bottom tenth of the names, and short" in found["rule"]
+    )
+    assert (found["direction"], found["t_needed"], found["scored_on"]) == (-1, 3, "validate")
     assert lab.results.specs.select("transform", "horizon").n_unique() == 4
     n = dict(lab.results.specs.select("horizon", "n").rows())
     assert n[24] == pytest.approx(0.6 * 370, abs=3) and n[16] == pytest.approx(1.5 * n[24], abs=3)
