@@ -21,6 +21,7 @@ LONGEST_GAPS = (0, 0.75, 4.5, 10.5, 20, 50, 135, 270)
 """In days, for each cadence but the last. They lie between the usual gaps, so that no holiday changes a cadence."""
 UNKNOWN, DAILY = CADENCES.index("unknown"), CADENCES.index("day")
 MONDAY_BEFORE_THE_EPOCH = -3
+MONTHS_IN = {"month": 1, "quarter": 3, "half-year": 6, "year": 12}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Versions:
         """The usual gap in days up to each date; 0 for the first. One filled in later takes the next one's."""
         in_turn = self.came_in_turn
         usual = windows.usual_gap(self.dates[in_turn] / DAY, 0)
-        return usual[np.searchsorted(in_turn, np.arange(len(self.dates)))]
+        return np.repeat(usual, np.diff(in_turn, prepend=-1))
 
     @cached_property
     def cadence(self) -> Places:
@@ -75,12 +76,17 @@ class Versions:
     @cached_property
     def period(self) -> Times:
         """A number that it shares with the dates of its cadence that fall in the same day, week, month or so on."""
-        day = self.dates // DAY
-        week = (day - MONDAY_BEFORE_THE_EPOCH) // 7
-        month = day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-        by_cadence = [self.dates, self.dates, day, week, week, month, month // 3, month // 6, month // 12]
-        numbers: Times = np.choose(self.cadence, by_cadence) * len(CADENCES) + self.cadence
+        numbers = np.empty(len(self.dates), np.int64)
+        for cadence in np.flatnonzero(np.bincount(self.cadence)):
+            has_it = self.cadence == cadence
+            numbers[has_it] = _numbered(self.dates[has_it], CADENCES[cadence]) * len(CADENCES) + cadence
         return numbers
+
+    @cached_property
+    def by_period(self) -> tuple[Places, Times]:
+        """The dates in the order of their periods, and those periods."""
+        order = np.argsort(self.period, kind="stable")
+        return order, self.period[order]
 
     @cached_property
     def expires_at(self) -> Times:
@@ -93,8 +99,11 @@ class Versions:
     @cached_property
     def columns(self) -> list[pl.Series]:
         """As the store has them."""
-        times = pl.DataFrame({"observed_at": self.date, "known_at": self.known_at})
-        return times.select(pl.lit("").alias("entity"), pl.all().cast(UTC_TIME)).get_columns()
+        return [
+            pl.Series("entity", [""]).new_from_index(0, len(self.date)),
+            pl.Series("observed_at", self.date).cast(UTC_TIME),
+            pl.Series("known_at", self.known_at).cast(UTC_TIME),
+        ]
 
     @cached_property
     def only_grows(self) -> bool:
@@ -109,15 +118,39 @@ class Versions:
         """The version of each of these dates that stood at each time. None is asked for before it came out."""
         if not self.is_revised:
             return date_number
-        moments = np.unique(self.known_at)
-        mine = self.date_number * len(moments) + np.searchsorted(moments, self.known_at)
-        asked = date_number * len(moments) + np.searchsorted(moments, time, side="right") - 1
-        return np.searchsorted(mine, asked, side="right") - 1
+        return _standing(self._starts, self.known_at, date_number, time)
 
     def of_dates(self, date_number: Places) -> tuple[Places, Places]:
         """Every version of these dates: which of them it belongs to, and its place."""
-        starts = np.append(np.flatnonzero(self.is_first), len(self.date))
-        return spans(starts[date_number], starts[date_number + 1])
+        return spans(self._starts[date_number], self._starts[date_number + 1])
+
+    @cached_property
+    def _starts(self) -> Places:
+        """Where each date's versions begin, and where the last one's end."""
+        return np.append(np.flatnonzero(self.is_first), len(self.date))
+
+
+def _numbered(dates: Times, cadence: str) -> Times:
+    if cadence in ("unknown", "intraday"):
+        return dates
+    day = dates // DAY
+    if cadence == "day":
+        return day
+    if cadence in ("week", "fortnight"):
+        return (day - MONDAY_BEFORE_THE_EPOCH) // 7
+    return day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) // MONTHS_IN[cadence]
+
+
+@windows.compiled
+def _standing(starts: Places, known_at: Times, date_number: Places, time: Times) -> Places:
+    found = np.empty(len(time), np.intp)
+    for asked in range(len(time)):
+        low, high = starts[date_number[asked]], starts[date_number[asked] + 1]
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if known_at[middle] <= time[asked] else (low, middle)
+        found[asked] = low
+    return found
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from grid.formulas.history import CADENCES, NEVER, UNKNOWN, Places, Versions, is_last, spans
 from grid.timeline import Times
+from grid.transforms.windows import compiled
 
 Pairs = tuple[Places, Places]
 
@@ -39,7 +40,7 @@ def match(left: Versions, right: Versions) -> Match:
         time = side.known_at[version]
         is_news = (begins[of_pair] < time) & (time < ends[of_pair])
         pair, known_at = np.append(pair, of_pair[is_news]), np.append(known_at, time[is_news])
-    order = np.lexsort((known_at, pair))
+    order = np.lexsort((known_at, pair)) if len(pair) > len(date) else pair
     order = order[is_last(date[pair[order]], known_at[order])]
     pair, known_at = pair[order], known_at[order]
     return Match(
@@ -48,10 +49,23 @@ def match(left: Versions, right: Versions) -> Match:
 
 
 def _in_one_period(left: Versions, right: Versions) -> Pairs:
-    mine, theirs = left.period, right.period
-    order = np.argsort(theirs, kind="stable")
-    lefts, places = spans(np.searchsorted(theirs[order], mine), np.searchsorted(theirs[order], mine, side="right"))
-    return lefts, order[places]
+    (left_order, mine), (right_order, theirs) = left.by_period, right.by_period
+    lefts, rights = spans(*_equal_runs(mine, theirs))
+    return left_order[lefts], right_order[rights]
+
+
+@compiled
+def _equal_runs(mine: Times, theirs: Times) -> Pairs:
+    """Where each of mine begins and ends among theirs. Both are in order, so one walk does for two searches."""
+    begins, ends = np.empty(len(mine), np.intp), np.empty(len(mine), np.intp)
+    begin = end = 0
+    for place in range(len(mine)):
+        while begin < len(theirs) and theirs[begin] < mine[place]:
+            begin += 1
+        while end < len(theirs) and theirs[end] <= mine[place]:
+            end += 1
+        begins[place], ends[place] = begin, end
+    return begins, ends
 
 
 def _on_a_first_date(left: Versions, right: Versions) -> Pairs:

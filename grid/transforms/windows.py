@@ -107,16 +107,19 @@ def anomaly(values: Floats, days: Days, n: int, first: int) -> Floats:
 @compiled
 def usual_gap(days: Days, first: int) -> Floats:
     """The median of the last few gaps between dates, in days: the series' pace, judged from its past alone."""
-    usual = np.zeros(len(days) - first)
+    usual, median = np.zeros(len(days) - first), np.inf
     for last in range(max(first, 1), len(days)):
         oldest = max(last - GAPS_CONSULTED + 1, 1)
-        median = np.inf
-        for candidate in range(oldest, last + 1):
-            gap, no_longer = days[candidate] - days[candidate - 1], 0
+        for candidate in range(oldest - 1, last + 1):
+            # The median of the date before is tried first, since it mostly stands.
+            gap = median if candidate < oldest else days[candidate] - days[candidate - 1]
+            shorter = no_longer = 0
             for other in range(oldest, last + 1):
+                shorter += days[other] - days[other - 1] < gap
                 no_longer += days[other] - days[other - 1] <= gap
-            if 2 * no_longer > last - oldest and gap < median:
+            if 2 * shorter <= last - oldest < 2 * no_longer:
                 median = gap
+                break
         usual[last - first] = median
     return usual
 

@@ -5,6 +5,7 @@ import pytest
 
 from grid.timeline import DAY, timeline_of
 from grid.transforms.recipes import RECIPES, Transform
+from grid.transforms.windows import usual_gap
 from sources.source import UTC_TIME
 
 TRANSFORMS = ["level", "change:3", "return:2", "mean:4", "zscore:5", "rank:6", "volatility:4", "anomaly:1"]
@@ -117,3 +118,11 @@ def test_a_return_through_a_non_positive_value_is_missing():
     days = np.arange(4) * DAY
     found = read(vintages(days, days, [20, -37, 10, 11]), "return:1", days + 1)
     assert found == pytest.approx([np.nan, np.nan, np.nan, 0.1], nan_ok=True)
+
+
+def test_the_usual_gap_is_the_lower_median_of_the_last_five():
+    days = np.cumsum(np.random.default_rng(0).choice([0.5, 1, 1, 3, 7], 300))
+    gaps = np.diff(days)
+    expected = [0, *(np.quantile(gaps[max(last - 5, 0) : last], 0.5, method="lower") for last in range(1, 300))]
+    assert usual_gap(days, 0).tolist() == expected
+    assert usual_gap(days, 77).tolist() == expected[77:]
