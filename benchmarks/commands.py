@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import miner
 from benchmarks.screen import aligned, families_of
@@ -18,6 +19,7 @@ from miner.ingestion import ingest
 from miner.pipeline import mine
 from miner.results.runs import Results
 from miner.run import Options
+from miner.runner import DirectRunner, in_threads
 from miner.workspace.home import Workspace
 
 
@@ -46,6 +48,24 @@ def whole_runs(path, home):
     )
     for name, (seconds, memory) in runs.items():
         yield [name, f"{seconds:.2f}", f"{loop / seconds:.1f}×", f"{memory:.0f}" if memory else ""]
+
+
+def gauntlet(path, home):
+    """Its jobs are caught in a run, and then done again by themselves."""
+    jobs = {}
+
+    class Catching(DirectRunner):
+        def map(self, stage, function, shares):
+            jobs[stage] = function, shares
+            return super().map(stage, function, shares)
+
+    mine(load_study(path), Workspace(home), runner=Catching(), options=Options(presentation=False))
+    function, shares = jobs["gauntlet"]
+    survivors = sum(len(specs) for _, specs in shares.values())
+    with threadpool_limits(1, "blas"):
+        alone = best_of(lambda: [function(*share) for share in shares.values()], 5)
+        together = best_of(lambda: in_threads(function, shares), 5)
+    yield [survivors, f"{alone / survivors * 1e3:.2f}", f"{together / survivors * 1e3:.2f}", f"{alone / together:.2f}×"]
 
 
 def other_commands(path, home):
@@ -80,6 +100,7 @@ def other_commands(path, home):
 def main(path):
     with tempfile.TemporaryDirectory() as folder:
         table(["what", "seconds", "faster than the loop", "peak MB"], whole_runs(path, Path(folder)))
+        table(["survivors", "ms each, one thread", "all threads", "faster"], gauntlet(path, Path(folder)))
         table(["command", "seconds", "against importing polars"], other_commands(path, Path(folder)))
 
 
