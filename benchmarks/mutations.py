@@ -65,9 +65,17 @@ def outcome(copy, *tests):
     return subprocess.run(command, cwd=copy, env=variables, capture_output=True, check=False).returncode
 
 
+def stale():
+    """Those whose line, or whose tests, are no longer where they were."""
+    return [
+        name
+        for name, path, right, _, tests in MUTATIONS
+        if (ROOT / path).read_text("utf-8").count(right) != 1 or not (ROOT / "tests" / tests).exists()
+    ]
+
+
 def main(words):
-    stale = [name for name, path, right, *_ in MUTATIONS if (ROOT / path).read_text().count(right) != 1]
-    assert not stale, f"the code has changed under {stale}"
+    assert not stale(), f"the code has changed under {stale()}"
     chosen = [each for each in MUTATIONS if not words or any(word in each[0] for word in words)]
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
