@@ -27,7 +27,7 @@ def panels(sections: Mapping[str, list[Row]], outcome: Unit, span: str | None, *
         every_fifth = [by_fifth.get(fifth, {"label": fifth, "value": None, "rows": 0}) for fifth in FIFTHS]
         x_title = "fifth of the feature, lowest first" + ("; ties share one" if len(rows) < len(FIFTHS) else "")
         chart = _chart(every_fifth, FIFTHS, x_title, f"Mean {words}", outcome)
-        found.append(Panel("Does the outcome follow the feature?", "fifth", chart))
+        found.append(Panel("What follows the feature?", "fifth", chart))
     if rows := sections.get("fold"):
         chart = _chart(rows, _spans(rows), "stretch tested", f"Excess {words}, on the side taken", outcome)
         found.append(Panel("Does it hold, fitted on the past?", "fold", chart))
