@@ -72,7 +72,7 @@ def long_history(random, days):
 
 def basket(random, members):
     """Drifts persist, so that the trend features survive and the gauntlet has work."""
-    drift = 0.05 * np.array([autoregression(random.standard_normal(DAYS), 0.99) for _ in range(members)])
+    drift = 0.15 * np.array([autoregression(random.standard_normal(DAYS), 0.99) for _ in range(members)])
     as_a_long_table(random, prices(random, members, drift=drift)).write_csv("long.csv")
     write_study(
         series={"group": FILE | FEATURE | {"path": "long.csv", "by": "name"}},

@@ -15,10 +15,10 @@ from miner.search.rule import Rule, Trade, trade
 from miner.search.stability import calendar_thirds, walk_forward
 from miner.search.subject import Subject
 from miner.stats import hac
-from miner.stats.arrays import Floats, brief
-from miner.stats.controls import Controls
+from miner.stats.arrays import brief
+from miner.stats.controls import Controls, PeriodControls
 from miner.stats.foresight import NO_FORESIGHT, Foresight, foresight_of
-from miner.targets.interface import YEAR, Obstacle, without_the_season
+from miner.targets.interface import YEAR, Confounders, Obstacle, without_the_season
 from miner.targets.ranking.sample import Sample
 
 COST_LOOKALIKE = 0.8
@@ -55,15 +55,24 @@ def backtest(subject: Subject, scored: Trade) -> Backtest:
     return backtest_of(scored.payoffs, trading.delayed(scored.rows, scored.signal), baselines, subject.method)
 
 
+def _held_fixed(confounders: Confounders, sample: Sample, *, is_the_season: bool) -> Controls | PeriodControls:
+    kept, every_row = sample.kept, confounders.by_row
+    columns = every_row[:, kept] if isinstance(kept, slice) else every_row.take(kept, axis=1)
+    if confounders.by_period is None:
+        return Controls(without_the_season(columns) if is_the_season else columns)
+    shared = confounders.by_period.take(sample.rows.period[sample.periods[:-1]], axis=1)
+    return PeriodControls(without_the_season(shared) if is_the_season else shared, columns, sample.periods)
+
+
 class Gauntlet:
     """For one target. It keeps what its specs share."""
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._survivorship = subject.target.survivorship()
-        self._columns: dict[tuple[int, bool], Floats] = {}
+        self._columns: dict[tuple[int, bool], Confounders] = {}
         self._foresights: dict[tuple[str, int, str, int], tuple[Foresight, list[Remark]]] = {}
-        self._last_controls: tuple[Hashable, Controls] | None = None
+        self._last_controls: tuple[Hashable, Controls | PeriodControls] | None = None
         self._remarks_on = cache(subject.remarks_on)
 
     def measure(self, spec: Spec) -> Evidence:
@@ -135,7 +144,7 @@ class Gauntlet:
         declared = inputs & self._subject.features[spec.series].definition.made_of
         return sorted(declared or (inputs if abs(sample.cost_correlation()) > COST_LOOKALIKE else ()))
 
-    def _controls(self, spec: Spec, sample: Sample) -> Controls:
+    def _controls(self, spec: Spec, sample: Sample) -> Controls | PeriodControls:
         """Specs that follow one another often have the same rows."""
         subject = self._subject
         made_of = subject.features[spec.series].definition.made_of
@@ -149,9 +158,8 @@ class Gauntlet:
         kept = sample.kept
         key = (*shared, SEASON in made_of, (kept.start, kept.stop) if isinstance(kept, slice) else kept.tobytes())
         if not self._last_controls or self._last_controls[0] != key:
-            every_row, self._last_controls = self._columns[shared], None  # freed before the next are made
-            columns = every_row[:, kept] if isinstance(kept, slice) else every_row.take(kept, axis=1)
-            self._last_controls = key, Controls(without_the_season(columns) if SEASON in made_of else columns)
+            self._last_controls = None  # freed before the next are made
+            self._last_controls = key, _held_fixed(self._columns[shared], sample, is_the_season=SEASON in made_of)
         return self._last_controls[1]
 
     def _validated_horizons(self, spec: Spec) -> dict[int, float]:

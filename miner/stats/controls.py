@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from miner.stats.arrays import Floats, Integers, compiled, dot, less
+from miner.stats.arrays import Floats, Integers, compiled, dot, less, sums_by_run
 from miner.stats.hac import slope_t
 
 COLLINEAR = 1e-9
@@ -25,6 +25,35 @@ class Controls:
     def slope_t(self, x: Floats, y: Floats, bounds: Integers, lags: int) -> float:
         """As `hac.slope_t`, of what they leave of each."""
         return _controlled_t(x, y, self._columns, self._basis, bounds, lags)
+
+
+class PeriodControls:
+    """The same, where some regressors are shared by all the rows of a period, and so are kept once for each.
+
+    What those leave of the other regressors and of a series is found first (Frisch and Waugh, 1933).
+    """
+
+    def __init__(self, shared: Floats, columns: Floats, bounds: Integers) -> None:
+        """`shared` has a column for each run of `bounds`, and should include a constant."""
+        self._bounds, self._sizes = bounds, np.diff(bounds)
+        self._of_the_means = Controls(shared * np.sqrt(self._sizes))
+        left = np.empty(columns.shape)
+        for line, column in zip(left, columns, strict=True):
+            line[:] = self._beyond_the_shared(column)
+        self._of_the_rest = Controls(left)
+
+    def residual(self, values: Floats) -> Floats:
+        return _unless_rounding(self._of_the_rest.residual(self._beyond_the_shared(values)), values)
+
+    def slope_t(self, x: Floats, y: Floats, bounds: Integers, lags: int) -> float:
+        return slope_t(self.residual(x), self.residual(y), bounds, lags)
+
+    def _beyond_the_shared(self, values: Floats) -> Floats:
+        """Least squares on the rows is that on each period's mean, weighted by its size."""
+        weights = np.sqrt(self._sizes)
+        means = sums_by_run(values, self._bounds) / weights
+        fitted = (means - self._of_the_means.residual(means)) / weights
+        return _unless_rounding(values - np.repeat(fitted, self._sizes), values)
 
 
 @compiled
@@ -81,4 +110,9 @@ def residual_of(values: Floats, columns: Floats, basis: Floats) -> Floats:
         column, slope = np.ascontiguousarray(columns[control]), slopes[control]
         for row in range(len(left)):
             left[row] -= slope * column[row]
+    return _unless_rounding(left, values)
+
+
+@compiled
+def _unless_rounding(left: Floats, values: Floats) -> Floats:
     return left if dot(left, left) > COLLINEAR * dot(values, values) else np.zeros(len(values))

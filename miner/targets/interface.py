@@ -168,6 +168,15 @@ class Payoffs:
 
 
 @dataclass(frozen=True)
+class Confounders:
+    """A line for each."""
+
+    by_row: Floats
+    by_period: Floats | None = None
+    """Those that come first, if a period has many rows that share them. A column for each of its periods."""
+
+
+@dataclass(frozen=True)
 class Baseline:
     """One naive alternative. The rule beats it if `value` is above `threshold`."""
 
@@ -267,8 +276,8 @@ class Outcomes(typing.Protocol):
     def rows(self, horizon: int) -> Rows:
         """Every row that has earned a payoff, overlapping ones too."""
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
-        """Confounders, one to a row, `calendar_controls` first; with `own_past`, its past outcomes too."""
+    def controls(self, rows: Rows, *, own_past: bool) -> "Confounders":
+        """`calendar_controls` first; with `own_past`, its past outcomes too."""
 
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         """Whether a feature is made from this target's past outcomes."""

@@ -12,7 +12,7 @@ from miner.cadence import Cadence
 from miner.inspection.remarks import Remark
 from miner.stats.arrays import Floats, Integers
 from miner.stats.foresight import News
-from miner.targets.interface import Leg, Rows, calendar_controls, periods_a_year
+from miner.targets.interface import Confounders, Leg, Rows, calendar_controls, periods_a_year
 from miner.targets.prices.target import PriceTarget
 from miner.targets.ranking.own_past import OWN_PAST
 
@@ -152,19 +152,17 @@ class BasketOutcomes:
                 columns = rows.place[own], rows.start[own], rows.end[own], rows.outcome[own]
                 yield Share(member, own, member.target.rows_at(rows.horizon, *columns))
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+    def controls(self, rows: Rows, *, own_past: bool) -> Confounders:
         """The calendar's, and each member's own past moves."""
-        calendar = calendar_controls(self.periods)
         spans = self.cadence.past_return_rows if own_past else ()
-        controls = np.empty((len(calendar) + len(spans), len(rows)))
-        np.take(calendar, rows.period, axis=1, out=controls[: len(calendar)], mode="clip")
+        past_moves = np.empty((len(spans), len(rows)))
         for share in self.shares(rows):
             member, place = share.member, share.rows.place
-            for line, span in zip(controls[len(calendar) :], spans, strict=True):
+            for line, span in zip(past_moves, spans, strict=True):
                 line[share.own] = np.nan_to_num(
                     member.moves(np.maximum(place - span, 0), place) * member.per_deviation[place]
                 )
-        return controls
+        return Confounders(past_moves, calendar_controls(self.periods))
 
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         return of_own_data

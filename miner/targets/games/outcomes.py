@@ -20,6 +20,7 @@ from miner.targets.games.news import GameNews
 from miner.targets.games.offers import Offers
 from miner.targets.games.settlement import Bets
 from miner.targets.interface import (
+    Confounders,
     Leg,
     Rows,
     calendar_controls,
@@ -112,9 +113,9 @@ class GameOutcomes:
     def _away_sign(self) -> int:
         return 1 if self.definition.key == "total" else -1
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+    def controls(self, rows: Rows, *, own_past: bool) -> Confounders:
         calendar = calendar_controls(rows.start)
-        return np.vstack([calendar, self._own_past()[:, rows.place]]) if own_past else calendar
+        return Confounders(np.vstack([calendar, self._own_past()[:, rows.place]]) if own_past else calendar)
 
     def _own_past(self) -> Floats:
         """Each side's mean outcome in its last games, put together as a feature of teams is."""

@@ -18,6 +18,7 @@ from miner.stats.foresight import News
 from miner.stats.ranks import ranks_within
 from miner.targets.interface import (
     YEAR,
+    Confounders,
     Leg,
     Rows,
     Survivorship,
@@ -69,7 +70,7 @@ class PanelOutcomes:
             horizon, start, start, np.full(len(bar), np.nan), bar, ticker, legs, WITHIN_PERIOD, unit_cost=unit_cost
         )
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+    def controls(self, rows: Rows, *, own_past: bool) -> Confounders:
         """Seasons and trends move every name of a rebalance alike, so ranking within it has already removed them."""
         bounds, decided = run_bounds(rows.period), np.searchsorted(self.universe.decided_at, rows.period - 1)
         sizes = np.repeat(np.diff(bounds), np.diff(bounds))
@@ -77,7 +78,7 @@ class PanelOutcomes:
         if own_past:
             for returns in self.universe.past_returns:
                 controls.append(ranks_within(np.nan_to_num(returns[decided, rows.place]), bounds) / sizes)
-        return np.vstack(controls)
+        return Confounders(np.vstack(controls))
 
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         return RETURNS in made_of

@@ -17,6 +17,7 @@ from miner.method import Method, current_method
 from miner.stats.arrays import Floats, Integers
 from miner.stats.foresight import News
 from miner.targets.interface import (
+    Confounders,
     Leg,
     Obstacle,
     Rows,
@@ -102,13 +103,13 @@ class PriceOutcomes:
         """What a unit that is held from each row to the next earns."""
         return self.moves(1)
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+    def controls(self, rows: Rows, *, own_past: bool) -> Confounders:
         controls = [calendar_controls(rows.start)]
         if own_past:
             for span in self.cadence.past_return_rows:
                 move_up_to_each_row = np.append(np.zeros(span), np.nan_to_num(self.moves(span)))
                 controls.append(move_up_to_each_row[rows.place])
-        return np.vstack(controls)
+        return Confounders(np.vstack(controls))
 
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         return of_own_data

@@ -9,7 +9,7 @@ import numpy as np
 from miner.stats.arrays import Floats
 from miner.stats.foresight import News
 from miner.stats.volatility import realised, surprises
-from miner.targets.interface import Rows, calendar_controls
+from miner.targets.interface import Confounders, Rows, calendar_controls
 from miner.targets.news import news_of_a_price
 from miner.targets.prices.target import PriceTarget
 
@@ -23,13 +23,13 @@ class VolatilityTarget(PriceTarget):
         """Any slow series follows volatility for years by chance, so the size of a move itself would pay it."""
         return surprises(self.moves(1), self.cadence.past_return_rows, self.method.volatility_decay)
 
-    def controls(self, rows: Rows, *, own_past: bool) -> Floats:
+    def controls(self, rows: Rows, *, own_past: bool) -> Confounders:
         controls = [calendar_controls(rows.start)]
         returns = np.nan_to_num(self.moves(1))
         for span in self.cadence.past_return_rows:
             up_to_each_row = realised(np.append(np.zeros(span), returns), span)
             controls.append(up_to_each_row[rows.place])
-        return np.vstack(controls)
+        return Confounders(np.vstack(controls))
 
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         """Even a feature of its own prices must add to its past volatility."""

@@ -6,7 +6,7 @@ from scipy import stats
 from miner.stats import hac, luck, performance
 from miner.stats.arrays import run_bounds
 from miner.stats.clusters import count_clusters, distances, mean_silhouettes
-from miner.stats.controls import Controls
+from miner.stats.controls import Controls, PeriodControls
 from miner.stats.sequential import log_likelihood_ratios
 from tests.lab import persistent
 
@@ -99,6 +99,18 @@ def test_wilder_payoffs_than_were_frozen_lift_no_more_noise():
     random = np.random.default_rng(7)
     peaks = [log_likelihood_ratios(3 * random.standard_normal(1260), 1, 252, 1).max() for _ in range(500)]
     assert np.mean(np.array(peaks) > np.log(100)) <= 0.01
+
+
+@pytest.mark.parametrize("of_single_rows", [0, 3])
+def test_controls_that_a_period_shares_are_as_if_each_row_had_them(of_single_rows):
+    random = np.random.default_rng(9)
+    sizes = random.integers(1, 9, 60)
+    bounds, shared = np.append(0, sizes.cumsum()), np.vstack([np.ones((2, 60)), random.standard_normal((2, 60))])
+    columns, values = random.standard_normal((of_single_rows, sizes.sum())), random.standard_normal(sizes.sum())
+    spread_out = np.vstack([np.repeat(shared, sizes, axis=1), columns])
+    controls = PeriodControls(shared, np.vstack([columns, spread_out[2:3]]) if of_single_rows else columns, bounds)
+    assert controls.residual(values) == pytest.approx(values - np.linalg.lstsq(spread_out.T, values)[0] @ spread_out)
+    assert not controls.residual(0.3 * spread_out[2] - spread_out[-1]).any()
 
 
 def test_clusters_are_counted_by_silhouette():
