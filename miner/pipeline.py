@@ -50,7 +50,7 @@ def _stages(run: Run, runner: Runner) -> Results:
     findings = stage("checklist", find, run, registered.registration, evaluated)
     judged = stage("judge", judge_all, run, entered, former_leads(run)) if entered else []
     run = for_the_rest(run, judged)
-    tried, reads = stage("holdout", read_holdouts, run, registered.registration, market, subjects, findings)
+    tried, reads = stage("holdout", read_holdouts, run, registered.registration, market, subjects, evaluated, findings)
     watched = stage("forward watch", watch, run, market, reads, tried)
     graded, strategies = apart(stage("grade", grade, run, watched + findings_of(judged)))
     portraits = portray_all(market, subjects, graded.findings, runner) if run.options.presentation else []

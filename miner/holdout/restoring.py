@@ -1,5 +1,6 @@
 """Bringing back frozen findings. Each keeps its lead, answers and bars; what is asked again can only lower it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grid.protocol import Protocol
@@ -16,11 +17,15 @@ from miner.holdout.reads import Reads
 from miner.holdout.sealed import Opened
 from miner.holdout.verdicts import Score, Verdict, judge, score
 from miner.inspection.remarks import Remark
+from miner.method import Method
 from miner.run import Run
+from miner.search.evidence import Evidence
 from miner.search.gauntlet import run_gauntlet
 from miner.vocabulary import HOLDOUT_STATES
 
 PRECEDENCE = ("read", "watch", "witness")
+Tonights = Mapping[tuple[Spec, int, Method], Evidence]
+"""What the gauntlet has measured in this run, by the cut and the method that it measured under."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +41,7 @@ class Tried(Finding):
 
 
 def with_frozen(
-    run: Run, registration: Registration, market: Market, reads: Reads, findings: list[Finding]
+    run: Run, registration: Registration, market: Market, reads: Reads, findings: list[Finding], measured: Tonights
 ) -> list[Tried]:
     """Tonight's findings, with each frozen one in its place, even if it survives the screen no longer."""
     by_id, restored = {finding.id: Tried(**vars(finding)) for finding in findings}, set()
@@ -49,7 +54,9 @@ def with_frozen(
             continue
         restored.add(frozen.finding_id)
         verdict = reads.verdicts.get(frozen.read_id)
-        lead, verdict = _asked_again(run, market, frozen, spec, verdict, has_other_settings(frozen, conditions))
+        evidence = _evidence_at_its_cut(market, frozen, spec, measured)
+        other_settings = has_other_settings(frozen, conditions)
+        lead, verdict = _asked_again(run, market, frozen, spec, evidence, verdict, other_settings)
         by_id[frozen.finding_id] = Tried(
             id=frozen.finding_id,
             series_id=frozen.series_id,
@@ -79,8 +86,19 @@ def _why_unread(frozen: Frozen) -> str:
     return frozen.prediction
 
 
+def _evidence_at_its_cut(market: Market, frozen: Frozen, spec: Spec, measured: Tonights) -> Evidence:
+    cut, method = to_microseconds(frozen.cut), frozen.terms.method
+    return measured.get((spec, cut, method)) or run_gauntlet(market.subject(spec.target, cut).under(method), [spec])[0]
+
+
 def _asked_again(
-    run: Run, market: Market, frozen: Frozen, spec: Spec, verdict: Verdict | None, other_settings: bool
+    run: Run,
+    market: Market,
+    frozen: Frozen,
+    spec: Spec,
+    evidence: Evidence,
+    verdict: Verdict | None,
+    other_settings: bool,
 ) -> tuple[Lead, Verdict | None]:
     """At the frozen cut, and by the frozen method.
 
@@ -88,8 +106,6 @@ def _asked_again(
     a cost or threshold has changed, or if the inspection now reads an input in another way.
     """
     lead, protocol = replace(frozen.terms.lead, spec=spec), run.grid.targets[spec.target].protocol
-    subject = market.subject(spec.target, to_microseconds(frozen.cut)).under(frozen.terms.method)
-    (evidence,) = run_gauntlet(subject, [spec])
     opened = market.targets[spec.target].holdout(frozen, market.features[spec.series], spec) if verdict else None
     if opened:
         evidence = replace(evidence, obstacles=[*evidence.obstacles, *opened.obstacles])

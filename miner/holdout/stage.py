@@ -12,18 +12,28 @@ from miner.holdout.reads import Reads, record_verdicts
 from miner.holdout.restoring import Tried, with_frozen
 from miner.holdout.verdicts import score
 from miner.run import Run
+from miner.search.evaluation import Evaluated
 from miner.search.subject import Subject
 from sources.errors import InputError
 
 
 def read_holdouts(
-    run: Run, registration: Registration, market: Market, subjects: Mapping[str, Subject], findings: list[Finding]
+    run: Run,
+    registration: Registration,
+    market: Market,
+    subjects: Mapping[str, Subject],
+    evaluated: Evaluated,
+    findings: list[Finding],
 ) -> tuple[list[Tried], Reads]:
     may_write = not run.reads_no_holdout_because
     if may_write:
         _read_what_is_frozen(run, market)  # left by a crash
     reads = Reads.of(run)
-    restored = with_frozen(run, registration, market, reads, findings)
+    measured = {
+        (spec, subjects[spec.target].cut, subjects[spec.target].method): evidence
+        for spec, evidence in evaluated.measured.values()
+    }
+    restored = with_frozen(run, registration, market, reads, findings, measured)
     _require_readable(run, restored)
     choices = choose(run, market, subjects, reads, restored)
     _require_chosen(run, choices)
@@ -31,7 +41,7 @@ def read_holdouts(
         freeze(run, registration, subjects, reads, chosen)
         _read_what_is_frozen(run, market)
         reads = Reads.of(run)
-        restored = with_frozen(run, registration, market, reads, findings)
+        restored = with_frozen(run, registration, market, reads, findings, measured)
     waiting = {choice.finding.id: choice.because for choice in choices}
     return [_explained(finding, reads, waiting.get(finding.id)) for finding in restored], reads
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 
 from grid.layout import CALENDAR, LISTED_DATES, SEASON
 from grid.specs import Spec
@@ -131,11 +132,17 @@ class Gauntlet:
             if has_levels:
                 # A formula can dilute a leak as a transform can, so each of its inputs is asked too.
                 asked = [feature, *feature.inputs]
-                readings = [news for each in asked for news in target.news(spec.horizon, partial(each.levels, lag=lag))]
+                readers = [partial(each.levels, lag=lag) for each in asked]
             else:
-                readings = target.news(spec.horizon, lambda rows: feature.values(rows, lag, spec.transform))
-            worst = max(map(foresight_of, readings), key=lambda each: each.t_of_the_whole, default=NO_FORESIGHT)
-            self._foresights[key] = worst, remarks_on_news(feature.definition.inputs, readings)
+                readers = [partial(feature.values, lag=lag, transform=spec.transform)]
+            foresights, suspect = [], []
+            # One at a time, since a basket has some for each member.
+            for news in chain.from_iterable(target.news(spec.horizon, read) for read in readers):
+                foresights.append(foresight_of(news))
+                if remarks_on_news(feature.definition.inputs, [news]):
+                    suspect.append(news)
+            worst = max(foresights, key=lambda each: each.t_of_the_whole, default=NO_FORESIGHT)
+            self._foresights[key] = worst, remarks_on_news(feature.definition.inputs, suspect)
         return self._foresights[key]
 
     def _shared_with_costs(self, spec: Spec, sample: Sample) -> list[str] | None:

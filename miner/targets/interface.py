@@ -282,7 +282,7 @@ class Outcomes(typing.Protocol):
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         """Whether a feature is made from this target's past outcomes."""
 
-    def news(self, horizon: int, read: Callable[[Rows], Floats]) -> list[News]:
+    def news(self, horizon: int, read: Callable[[Rows], Floats]) -> Iterable[News]:
         """A raw series, which `read` gives for any rows, beside the outcomes after and before each of its changes.
 
         There is one for each way of reading a change, and the leak test takes the worst.

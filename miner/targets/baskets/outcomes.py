@@ -102,9 +102,16 @@ class BasketOutcomes:
         return max(member.data_through for member in self.members.values())
 
     def rows(self, horizon: int) -> Rows:
-        of_each_member = [self._rows_of(member, horizon) for member in self.constituents]
-        in_time = np.argsort(np.concatenate([rows.start for rows in of_each_member]), kind="stable")
-        return self.joined(horizon, of_each_member, in_time)
+        if horizon not in self._rows:
+            of_each_member = [self._rows_of(member, horizon) for member in self.constituents]
+            in_time = np.argsort(np.concatenate([rows.start for rows in of_each_member]), kind="stable")
+            self._rows[horizon] = self.joined(horizon, of_each_member, in_time)
+        return self._rows[horizon]
+
+    @cached_property
+    def _rows(self) -> dict[int, Rows]:
+        """By horizon. With hundreds of members there is no room for a copy for each who asks."""
+        return {}
 
     def _rows_of(self, member: Constituent, horizon: int) -> Rows:
         """A window is `horizon` of the basket's dates, so the screen's rows do not overlap on a member's holidays."""
@@ -167,19 +174,15 @@ class BasketOutcomes:
     def is_own_past(self, made_of: frozenset[str], *, of_own_data: bool) -> bool:
         return of_own_data
 
-    def news(self, horizon: int, read: Callable[[Rows], Floats]) -> list[News]:
+    def news(self, horizon: int, read: Callable[[Rows], Floats]) -> Iterator[News]:
         """Each member is tested alone, so that the others cannot dilute its leak."""
         rows = self.rows(1)
         values, shortest = read(rows), SHORTEST_LIFE_YEARS * self.per_year
-        found = []
         for share in self._divided(rows):
             member, of_member = share.member, partial(_at_places, share.rows.place, values[share.own])
             times_over = len(rows) / max(len(share.own), shortest)
-            found += [
-                replace(news, member=member.name, times_over=times_over)
-                for news in member.target.news(horizon, of_member)
-            ]
-        return found
+            for news in member.target.news(horizon, of_member):
+                yield replace(news, member=member.name, times_over=times_over)
 
     def survivorship(self) -> None:
         return None
