@@ -20,6 +20,8 @@ benchmarks = {
     "commands": [asked.real],
     "prefect_flow": [asked.real],
     "scaling": [],
+    "growth": [],
+    "judge_speed": [],
     "nights": [],
     "reading": [],
     "ingest": [],

@@ -1,9 +1,12 @@
 """Whole runs and whole commands, each beside its yardstick.
 
-python -m benchmarks.commands STUDY
+python -m benchmarks.commands STUDY [COMMAND ...]
+
+Where commands are named, such as `trials`, only those are timed.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -68,10 +71,18 @@ def gauntlet(path, home):
     yield [survivors, f"{alone / survivors * 1e3:.2f}", f"{together / survivors * 1e3:.2f}", f"{alone / together:.2f}×"]
 
 
-def other_commands(path, home):
+def first_trials(home):
+    shutil.rmtree(Workspace(home).cache, ignore_errors=True)
+    return process(MINER, "trials", "--home", home)[0]
+
+
+def other_commands(path, home, only=()):
     finding = Results.latest(Workspace(home), name := load_study(path).name).findings.row(0, named=True)
     yardstick, _ = process(sys.executable, "-c", "import polars", repeats=5)
     yield ['python -c "import polars"', f"{yardstick:.2f}", "1.0×"]
+    if not only or "trials" in only:
+        seconds = min(first_trials(home) for _ in range(3))
+        yield ["miner trials (first, clustering)", f"{seconds:.2f}", f"{seconds / yardstick:.1f}×"]
     commands = {
         "--help": ["--help"],
         **{words: words.split() for words in ("status", "findings", "signals", "verify", "holdout list")},
@@ -83,26 +94,33 @@ def other_commands(path, home):
         "report --no-open": ["report", name, "--no-open"],
         "data list": ["data", "list"],
         "rows": ["rows", path, finding["spec_id"]],
-        "trials (first, clustering)": ["trials"],
         "trials (cached)": ["trials"],
+        "backup": ["backup", home / "backup.zip"],
+        "restore": ["restore", home / "backup.zip", "--home", home / "restored"],
+        "repair": ["repair"],
         "demo --direct": ["demo", "--direct", "--home", home / "demo"],
     }
     for label, words in commands.items():
+        if only and words[0] not in only:
+            continue
         seconds, _ = process(
             MINER,
             *words,
-            repeats=1 if "first" in label or label == "init" else 3,
+            repeats=1 if label in ("init", "restore") else 3,
             env=os.environ | {"MINER_HOME": str(home)},
         )
         yield [f"miner {label}", f"{seconds:.2f}", f"{seconds / yardstick:.1f}×"]
 
 
-def main(path):
+def main(path, *only):
     with tempfile.TemporaryDirectory() as folder:
-        table(["what", "seconds", "faster than the loop", "peak MB"], whole_runs(path, Path(folder)))
-        table(["survivors", "ms each, one thread", "all threads", "faster"], gauntlet(path, Path(folder)))
-        table(["command", "seconds", "against importing polars"], other_commands(path, Path(folder)))
+        if only:
+            miner.run_study(path, home=folder)
+        else:
+            table(["what", "seconds", "faster than the loop", "peak MB"], whole_runs(path, Path(folder)))
+            table(["survivors", "ms each, one thread", "all threads", "faster"], gauntlet(path, Path(folder)))
+        table(["command", "seconds", "against importing polars"], other_commands(path, Path(folder), only))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
