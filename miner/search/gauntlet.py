@@ -43,8 +43,8 @@ def fit(subject: Subject, spec: Spec) -> Fitted:
     values, known_at = feature.read(rows, spec)
     sample = rows.ranking.sample(rows, values)
     # The direction is the stated one, or else the screen's, so that no later test can pass by agreeing with another.
-    direction = spec.sign or sample.correlation(sample.screened)
-    rule = Rule.of(sample.training(len(sample.rows)), direction, subject.method)
+    direction = spec.sign or sample.correlations_by_phase()[0]
+    rule = Rule.of(sample.training(), direction, subject.method)
     explored = Trade.of(rule, subject.explored.target, rows, values, known_at)
     later = [trade(rule, block.target, block.rows(spec.horizon), feature, spec) for block in subject.validation_blocks]
     return Fitted(sample, rule, [explored, *later])

@@ -25,7 +25,7 @@ class Rule:
 
     @classmethod
     def of(cls, training: Floats, correlation: float, method: Method) -> "Rule":
-        return cls(-1 if correlation < 0 else 1, training, method)
+        return cls(direction_of(correlation), training, method)
 
     def scores(self, feature: Floats, rows: Rows) -> Floats:
         """The centred mid-rank, from -1 to 1, so that tied values are treated alike. NaN stays NaN."""
@@ -33,7 +33,15 @@ class Rule:
 
     def signal(self, feature: Floats, rows: Rows) -> Floats:
         always_fires = rows.ranking.has_few_values(self.training, self.method.few_values)
-        return _fired(self.scores(feature, rows), self.direction, 0.0 if always_fires else self.method.fires_beyond)
+        return signal_of(self.scores(feature, rows), self.direction, self.method, always_fires=always_fires)
+
+
+def direction_of(correlation: float) -> int:
+    return -1 if correlation < 0 else 1
+
+
+def signal_of(scores: Floats, direction: int, method: Method, *, always_fires: bool) -> Floats:
+    return _fired(scores, direction, 0.0 if always_fires else method.fires_beyond)
 
 
 @brief

@@ -8,9 +8,9 @@ import numpy as np
 from grid.timeline import Times
 from miner.method import Method
 from miner.search.figures import Stretch
-from miner.search.rule import Rule
+from miner.search.rule import direction_of, signal_of
 from miner.stats.arrays import Floats, Integers, brief, centred
-from miner.targets.ranking.sample import Sample
+from miner.targets.ranking.sample import Fold, Sample
 
 FOLDS = 4
 
@@ -19,14 +19,17 @@ def walk_forward(sample: Sample, method: Method) -> list[Stretch]:
     """Each fold's mean outcome on the side taken, where a rule fitted on the past fired, less the fold's own mean."""
     rows, periods = sample.rows, sample.periods
     edges = [int(periods[int(edge)]) for edge in _evenly(0, len(periods) - 1, FOLDS + 1)]
-    folds = [(begin, end) for begin, end in pairwise(edges[1:]) if begin < end]
     # The embargo: the rule learns only from periods whose every outcome was over before the fold began.
-    trained_on = [_rows_over_before(rows.end, periods, rows.start[begin]) for begin, _ in folds]
-    correlations = sample.correlations([(0, count) for count in trained_on])
+    folds = [
+        Fold(_rows_over_before(rows.end, periods, rows.start[begin]), begin, end)
+        for begin, end in pairwise(edges[1:])
+        if begin < end
+    ]
+    correlations = sample.correlations([(0, fold.trained_on) for fold in folds])
+    scores, has_few_values = sample.scores_in(folds, method.few_values)
     stretches = []
-    for (begin, end), count, correlation in zip(folds, trained_on, correlations, strict=True):
-        rule = Rule.of(sample.training(count), correlation, method)
-        signal = rule.signal(sample.feature[begin:end], rows[begin:end])
+    for (_, begin, end), correlation, always_fires in zip(folds, correlations, has_few_values, strict=True):
+        signal = signal_of(scores[begin:end], direction_of(correlation), method, always_fires=always_fires)
         fired, excess = _earned_where_fired(signal, sample.outcome[begin:end])
         stretches.append(Stretch(int(rows.start[begin]), int(rows.start[end - 1]), fired, excess))
     return stretches

@@ -40,14 +40,13 @@ def _moments(payoffs: Floats) -> tuple[float, float, float, float]:
 
 @brief
 def total_without_best(payoffs: Floats, count: int) -> float:
-    if len(payoffs) <= count:
-        return 0.0
-    best, total = np.sort(payoffs[:count]), 0.0
+    best, total, least = payoffs[:count].copy(), 0.0, -np.inf
     for period in range(count, len(payoffs)):
         payoff = payoffs[period]
-        if payoff > best[0]:
-            payoff, best[0] = best[0], payoff
-            best.sort()
+        if payoff > least:
+            for place in range(count):
+                payoff, best[place] = min(payoff, best[place]), max(payoff, best[place])
+            least = payoff
         total += payoff
     return total
 

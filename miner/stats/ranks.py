@@ -127,6 +127,17 @@ def scores_among(ordered: Floats, values: Floats) -> Floats:
     return scores
 
 
+@brief
+def has_few_values(ordered: Floats, few: int) -> bool:
+    """No more than `few`."""
+    steps_up = 0
+    for place in range(1, len(ordered)):
+        steps_up += ordered[place] != ordered[place - 1]
+        if steps_up >= few:
+            break
+    return steps_up < few
+
+
 def ranks_within(values: Floats, bounds: Integers) -> Floats:
     """`centred_ranks` inside each run of rows. No value may be missing."""
     sizes = np.diff(bounds)

@@ -99,7 +99,7 @@ def schedule_of_jumps(prices: Prices) -> Schedule | None:
     moves = prices.scaled - prices.scaled.mean()
     strongest, when, is_suspect = SURE_T, None, np.zeros(len(moves), np.bool_)
     for slot, describe in _schedules(prices.days):
-        with_the_last = _times_the_last_in_its_slot(slot, moves)
+        with_the_last = _times_the_last_in_its_slot(slot, slot.max() + 1, moves)
         t = np.maximum(
             np.abs(_t_where_large(slot, moves, LARGE_JUMP)), _t_where_large(slot, with_the_last, LARGE_JUMP**2)
         )
@@ -112,8 +112,8 @@ def schedule_of_jumps(prices: Prices) -> Schedule | None:
 
 
 @compiled
-def _times_the_last_in_its_slot(slots: Integers, moves: Floats) -> Floats:
-    last, products = np.zeros(slots.max() + 1), np.empty(len(moves))
+def _times_the_last_in_its_slot(slots: Integers, count: int, moves: Floats) -> Floats:
+    last, products = np.zeros(count), np.empty(len(moves))
     for row in range(len(moves)):
         products[row], last[slots[row]] = moves[row] * last[slots[row]], moves[row]
     return products

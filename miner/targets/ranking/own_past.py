@@ -13,16 +13,13 @@ from miner.stats.own_past import ranks_among_earlier
 from miner.stats.ranks import centred_ranks
 from miner.stats.spearman import Correlations, Variance
 from miner.targets.interface import YEAR, Leg, Readings, Rows
-from miner.targets.ranking.sample import Sample, weakest
+from miner.targets.ranking.sample import Sample, UntrainedSample, weakest
 
 WARM_UP = YEAR
 """A value has no score until its series has had values for so long."""
 
 
-class OwnPastSample(Sample):
-    def training(self, rows: int) -> Floats:
-        return self.rows.ranking.training(self.feature[:rows])
-
+class OwnPastSample(UntrainedSample):
     def weakest_without_a_period(self, sign: int) -> tuple[float, float]:
         """The other dates keep their ranks."""
         u, v = (centred_ranks(codes[self.screened]) for codes in self._codes)

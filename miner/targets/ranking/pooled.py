@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from grid.timeline import Timeline
-from miner.stats.arrays import Floats, Integers, brief
-from miner.stats.ranks import scores_among
+from miner.stats.arrays import Floats, Integers
+from miner.stats.ranks import has_few_values, scores_among
 from miner.stats.spearman import Correlations, Variance
 from miner.targets.interface import Leg, Readings, Rows
 from miner.targets.ranking.sample import Sample
@@ -27,7 +27,7 @@ class Pooled:
         return scores_among(training, feature)
 
     def has_few_values(self, training: Floats, few: int) -> bool:
-        return _steps_up_less_often(training, few)
+        return has_few_values(training, few)
 
     def correlate(self, rows: Rows, block: Integers, series: Iterable[tuple[Readings, Correlations]]) -> None:
         for readings, into in series:
@@ -41,13 +41,3 @@ class Pooled:
 
 
 POOLED = Pooled()
-
-
-@brief
-def _steps_up_less_often(ordered: Floats, times: int) -> bool:
-    steps = 0
-    for place in range(1, len(ordered)):
-        steps += ordered[place] != ordered[place - 1]
-        if steps >= times:
-            return False
-    return steps < times

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
-from miner.stats.arrays import Codes, Floats, Integers, Mask, brief, centred, run_bounds
+from miner.stats.arrays import Codes, Floats, Integers, Mask, brief, centred, compiled, run_bounds
 from miner.stats.leave_one_out import without_each_period
-from miner.stats.ranks import centred_ranks, codes_in_order
+from miner.stats.ranks import centred_ranks, codes_in_order, has_few_values, scores_among
 from miner.stats.spearman import spearman, spearman_of_pieces
 from miner.targets.interface import Rows
 
 Subset = slice | Mask | Integers
+
+
+class Fold(NamedTuple):
+    """A rule learns from the first `trained_on` rows, and acts from `begin` to `end`."""
+
+    trained_on: int
+    begin: int
+    end: int
 
 
 class Sample:
@@ -30,6 +39,7 @@ class Sample:
         self.rows, self.feature = rows[self.kept], feature[self.kept]
         self.periods = run_bounds(self.rows.period)
         self._by_phase, self._phases = _by_phase(self.rows.period, self.rows.overlap)
+        self._of_phases: list[float] = []
         self._rank(rows)
 
     def _rank(self, every_row: Rows) -> None:
@@ -42,9 +52,13 @@ class Sample:
         """The rows that the screen took: the first phase."""
         return self._by_phase[: self._phases[0, 1]]
 
-    def training(self, rows: int) -> Floats:
-        """What a rule keeps of the first so many rows."""
-        return _in_order(self.feature, self._by_value, rows)
+    def training(self) -> Floats:
+        """What a rule keeps of it."""
+        return _in_order(self.feature, self._by_value, len(self.rows))
+
+    def scores_in(self, folds: Sequence[Fold], few: int) -> tuple[Floats, Mask]:
+        """Each row's score by the training of its fold, and whether each fold's training has few values."""
+        return _scores_in(self.feature, self._by_value, np.array(folds, np.int64).reshape(-1, 3), few)
 
     def correlation(self, subset: Subset = slice(None)) -> float:
         return spearman(self._codes[0][subset], self._codes[1][subset])
@@ -54,8 +68,9 @@ class Sample:
         return self._of_pieces(_row_numbers(len(self.rows)), np.array(stretches, np.int64).reshape(-1, 2))
 
     def correlations_by_phase(self) -> list[float]:
-        """On every h-th period, from each of the h starting points."""
-        return self._of_pieces(self._by_phase, self._phases)
+        """On every h-th period, from each of the h starting points. The first is the screen's."""
+        self._of_phases = self._of_phases or self._of_pieces(self._by_phase, self._phases)
+        return self._of_phases
 
     def _of_pieces(self, order: Integers, pieces: Integers) -> list[float]:
         rho: list[float] = spearman_of_pieces(*self._codes, order, pieces).tolist()
@@ -72,6 +87,16 @@ class Sample:
         x, y, bounds = _chosen(*self._codes, self.rows.period, self.screened)
         rho = without_each_period(x, y, bounds)
         return weakest(rho, *_t_and_freedom(rho, bounds), sign)
+
+
+class UntrainedSample(Sample):
+    """Of a ranking whose scores need no training."""
+
+    def training(self) -> Floats:
+        return np.empty(0)
+
+    def scores_in(self, folds: Sequence[Fold], few: int) -> tuple[Floats, Mask]:
+        return self.rows.ranking.scores(self.training(), self.feature, self.rows), np.zeros(len(folds), np.bool_)
 
 
 def weakest(rho: Floats, t: Floats, freedom: Integers, sign: int) -> tuple[float, float]:
@@ -94,8 +119,11 @@ def _finished(feature: Floats, outcome: Floats) -> Integers:
 def _by_phase(period: Integers, overlap: int) -> tuple[Integers, Integers]:
     """The rows in the order of their phases, and where in it each phase begins and ends."""
     phase, pieces = np.empty(len(period), np.int64), np.zeros((overlap, 2), np.int64)
+    cycle = 0  # where the present one began, which spares most rows a division
     for row in range(len(period)):
-        phase[row] = period[row] % overlap
+        if not 0 <= period[row] - cycle < overlap:
+            cycle = period[row] - period[row] % overlap
+        phase[row] = period[row] - cycle
         pieces[phase[row], 1] += 1
     begin = 0
     for each in range(overlap):
@@ -129,6 +157,18 @@ def _in_order(feature: Floats, by_value: Integers, rows: int) -> Floats:
         ordered[count] = feature[row]
         count += row < rows
     return ordered[:rows]
+
+
+@compiled
+def _scores_in(feature: Floats, by_value: Integers, folds: Integers, few: int) -> tuple[Floats, Mask]:
+    scores, are_few = np.full(len(feature), np.nan), np.empty(len(folds), np.bool_)
+    for fold in range(len(folds)):
+        trained_on, begin, end = folds[fold, 0], folds[fold, 1], folds[fold, 2]
+        training = _in_order(feature, by_value, trained_on)
+        are_few[fold] = has_few_values(training, few)
+        for row, score in enumerate(scores_among(training, feature[begin:end])):
+            scores[begin + row] = score
+    return scores, are_few
 
 
 @brief

@@ -10,10 +10,10 @@ from miner.stats.arrays import Floats, Integers, run_bounds, sums_by_run
 from miner.stats.ranks import ranks_within
 from miner.stats.spearman import Correlations, Variance, correlate_grouped, group_correlations
 from miner.targets.interface import Leg, Readings, Rows
-from miner.targets.ranking.sample import Sample, Subset, weakest
+from miner.targets.ranking.sample import Sample, Subset, UntrainedSample, weakest
 
 
-class WithinPeriodSample(Sample):
+class WithinPeriodSample(UntrainedSample):
     """A correlation is the mean of the periods' own."""
 
     def _rank(self, every_row: Rows) -> None:
@@ -21,9 +21,6 @@ class WithinPeriodSample(Sample):
         self.scores = ranks_within(self.feature, periods) / np.repeat(sizes, sizes)
         self.outcome = outcome - np.repeat(sums_by_run(outcome, periods) / sizes, sizes)
         self._each_period = group_correlations(self.scores, ranks_within(outcome, periods), periods)
-
-    def training(self, rows: int) -> Floats:
-        return self.rows.ranking.training(self.feature[:rows])
 
     def _correlations(self, subset: Subset) -> Floats:
         chosen = np.zeros(len(self.rows), np.bool_)

@@ -14,7 +14,7 @@ from miner.search.gauntlet import fit, run_gauntlet
 from miner.search.rule import Rule
 from miner.search.stability import walk_forward
 from miner.targets.ranking.pooled import POOLED
-from miner.targets.ranking.sample import Sample
+from miner.targets.ranking.sample import Fold, Sample
 from tests.lab import DAYS
 
 ROWS, METHOD = SimpleNamespace(ranking=POOLED), current_method()
@@ -74,9 +74,9 @@ def test_the_backtest_is_what_pandas_makes_of_the_description(lab, subject):
 
 
 def test_each_fold_is_fitted_one_horizon_before_it_and_scored_against_its_own_mean(subject, monkeypatch):
-    sample, trained_on, fitted = fit(subject, SPEC).sample, [], Rule.of
-    monkeypatch.setattr(Rule, "of", lambda feature, *rest: trained_on.append(len(feature)) or fitted(feature, *rest))
-    folds = walk_forward(sample, METHOD)
+    sample, asked, scores_in = fit(subject, SPEC).sample, [], Sample.scores_in
+    monkeypatch.setattr(Sample, "scores_in", lambda own, folds, few: asked.extend(folds) or scores_in(own, folds, few))
+    folds, trained_on = walk_forward(sample, METHOD), [fold.trained_on for fold in asked]
     assert trained_on == [749 - 5, 1498 - 5, 2247 - 5, 2996 - 5]
     low, high = np.quantile(sample.feature[: trained_on[-1]], [1 / 3, 2 / 3])
     feature, outcome = sample.feature[2996:], sample.rows.outcome[2996:]
@@ -138,7 +138,11 @@ def test_a_feature_with_gaps_is_tested_and_traded_as_pandas_would(subject):
     sample = Sample(rows, feature)
     by_phase = [stats.spearmanr(own.x, own.y).statistic for _, own in table.groupby(table.index % 5)]
     assert sample.correlations_by_phase() == pytest.approx(by_phase)
-    assert sample.training(900).tolist() == sorted(table.x[:900])
+    assert sample.training().tolist() == sorted(table.x)
+    scores, has_few_values = sample.scores_in([Fold(2, 5, 9), Fold(900, 905, 1500)], METHOD.few_values)
+    rule = Rule.fit(sample.feature[:900], rows, 1, METHOD)
+    assert scores[905:1500].tolist() == rule.scores(sample.feature[905:1500], rows).tolist()
+    assert has_few_values.tolist() == [True, False]
 
     signal = pd.Series(feature).clip(-1, 1)
     held = (signal.rolling(5, min_periods=1).sum() / 5 * subject.target.trading.leverage_at(rows.start)).dropna()
