@@ -23,7 +23,7 @@ PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Con
 SANDBOXED = PRIVATE | {
     # The sandbox gives the page an origin of its own, apart from the UI's storage. The rest forbids it any request.
     "Content-Security-Policy": (
-        "sandbox allow-scripts allow-modals allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
+        "sandbox allow-scripts allow-modals; default-src 'none'; script-src 'unsafe-inline'; "
         "style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
     )
 }

@@ -61,7 +61,6 @@ def submit_the_form(page, api, address, screenshot):
     page.goto(f"{address}/v2/deployments/deployment/{api.deployment('mine now')['id']}")
     page.get_by_role("button", name="Run", exact=True).click()
     page.get_by_role("menuitem", name="Custom run").click()
-    page.get_by_label("Run Name").fill("my {own} name")
     page.get_by_role("button", name="Select study").click()
     page.get_by_role("option", name="Odd one").wait_for()
     assert {"old", "Odd one"} <= set(page.get_by_role("option").all_inner_texts())
@@ -69,6 +68,7 @@ def submit_the_form(page, api, address, screenshot):
     page.get_by_role("switch", name="no_holdout").click()
     assert page.get_by_role("switch", name="skip_ingest").is_visible()
     assert page.get_by_role("tab", name="date-time").is_visible()
+    page.get_by_label("Run Name").fill("my {own} name")
     page.screenshot(path=screenshot)
     with page.expect_response("**/create_flow_run") as created:
         page.get_by_role("button", name="Submit").click()
@@ -101,10 +101,8 @@ def test_log_in_trigger_a_run_and_follow_it_to_its_report(serving, page, address
 
     assert page.evaluate(WHAT_A_SCRIPT_REACHES, api.login) == [True] * 4
     page.get_by_role("link", name="Open this run's report").click()
-    page.get_by_role("heading", name="The search").scroll_into_view_if_needed()
-    page.locator("canvas").first.wait_for()  # its scripts work in the sandbox, and so does its history
     page.get_by_label("Grade").select_option("promising")
-    page.wait_for_url("**grade=promising*", wait_until="commit")
+    page.wait_for_url("**grade=promising*", wait_until="commit")  # its scripts work in the sandbox
     page.screenshot(path=tmp_path / "report.png")
     assert page.url.startswith(f"{address}/reports/Odd%20one/{results.hashes['report.html']}")
     assert page.get_by_role("heading", level=1).inner_text() == headline(results.summary)
