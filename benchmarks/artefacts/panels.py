@@ -1,5 +1,7 @@
 """Cross-sections whose sorts earn on paper alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy.stats import norm
@@ -152,8 +154,12 @@ def accounts_filled_through_their_quarter(draw: Draw) -> World:
 
 @room.kind((0.6, 0.8, 0.95), f"{causes.FILLED}|{causes.LEAK}")
 def accounts_of_fiscal_periods(draw: Draw) -> World:
-    """The same, for periods of 60 bars that do not follow the calendar."""
-    return _accounts(draw, np.arange(BARS) // 60)
+    """The same, for periods of 60 bars that do not follow the calendar.
+
+    Twin: its values change as regularly, so on new code the study says that each was out on its first day."""
+    world = _accounts(draw, np.arange(BARS) // 60)
+    stated = world.study["panels"]["names"] | {"columns": {"score": {"delay_days": 0}}}
+    return replace(world, study_with_new_keys={"panels": {"names": stated}}) if draw.honest else world
 
 
 @room.kind((240, 120, 60), causes.LEAK)

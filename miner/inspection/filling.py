@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from miner.inspection.fiscal_periods import days_of_a_fiscal_period
 from miner.inspection.periods import (
     HALF_YEAR,
     MONTH,
@@ -23,6 +24,7 @@ from miner.inspection.series import DATE, IS_STAMPED, MONDAY, SUNDAY, Series, mo
 from miner.stats.arrays import Floats, Integers, Mask
 
 CHECK = "filled"
+CURE = f"`delay_days`, from each value's first row to its release; or {NO_PERIOD}"
 FEWEST_PERIODS = {YEAR: 6, HALF_YEAR: 6, QUARTER: 8, MONTH: 12, WEEK: 26}
 FEWEST_ROWS_A_PERIOD = 2.5
 HALF_A_MONTH = 15
@@ -46,9 +48,9 @@ def read_filled_periods(series: Series) -> tuple[Series, Remark]:
         return series, series.remark(CHECK, "passed", "the study says that its values sum up no period")
     filling = None if series.is_stamped else _find(series)
     if filling is None:
-        return series, series.remark(CHECK, "passed", "it is no sparser series filled forward, or has release times")
+        return series, _remark_on_fiscal_periods(series)
 
-    period, timing, moved = filling.period, series.timing, 0
+    period, moved = filling.period, 0
     detail = f"from {written(filling.first_day)} to {written(filling.last_day)} it has one value a {period.name}"
     if filling.starts_the_period:
         # Every row waits a whole period, so that a transform still counts the rows that its author meant.
@@ -56,14 +58,24 @@ def read_filled_periods(series: Series) -> tuple[Series, Remark]:
         series, moved = held_until(series, period, period.last_day_from(DATE), is_filled & ~IS_STAMPED)
     if moved:
         detail += f", which is not known before the {period.name} ends{counted_from(series, period)}"
-    if timing.delay_days is None and not timing.first_seen:
-        cure = f"`delay_days`, from each value's first row to its release; or {NO_PERIOD}"
+    if not _says_when_it_came_out(series):
         detail += ", and nothing says when that came out"
-        doubt = series.remark(CHECK, "blocks", detail, cure, about_timing=True)
+        doubt = series.remark(CHECK, "blocks", detail, CURE, about_timing=True)
         return series, replace(doubt, also_mended=moved > 0)
     if moved:
         return series, series.remark(CHECK, "mended", detail, NO_PERIOD)
     return series, series.remark(CHECK, "passed", f"{detail}, and its timing allows for that")
+
+
+def _says_when_it_came_out(series: Series) -> bool:
+    return series.timing.delay_days is not None or series.timing.first_seen or series.is_stamped
+
+
+def _remark_on_fiscal_periods(series: Series) -> Remark:
+    if not _says_when_it_came_out(series) and (days := days_of_a_fiscal_period(series)):
+        detail = f"it has one value for each period of about {days} days, and nothing says when that came out"
+        return series.remark(CHECK, "blocks", detail, CURE, "feature", about_timing=True)
+    return series.remark(CHECK, "passed", "it is no sparser series filled forward, or has release times")
 
 
 def _find(series: Series) -> Filling | None:

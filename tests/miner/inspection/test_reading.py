@@ -134,6 +134,25 @@ def test_a_fiscal_period_may_end_in_any_month(period):
     assert read(filled.shift(75).dropna())[1] == {}
 
 
+def filled_from(starts, dates=TRADING_DAYS):
+    return walk(starts).reindex(dates, method="ffill").dropna()
+
+
+@pytest.mark.parametrize("weeks", [[4, 4, 5], [13] * 21 + [14], [12, 12, 12, 16], [2]])
+def test_periods_of_whole_weeks_need_their_delay_and_their_days_of_release_do_not(weeks):
+    sundays = pd.Timestamp("2005-01-16") + pd.to_timedelta(7 * np.cumsum(np.resize(weeks, 320)), "D")
+    sundays = sundays[sundays < "2017"]
+    assert read(filled_from(sundays))[1] == {"filled": "blocks"}
+    assert read(filled_from(sundays), delay_days=0)[1] == {}
+    releases = sundays + pd.to_timedelta(np.random.default_rng(0).integers(22, 27, len(sundays)), "D")
+    assert read(filled_from(releases))[1] == {}
+
+
+def test_periods_of_a_fixed_count_of_rows_need_their_delay_but_a_count_of_them_does_not():
+    assert read(filled_from(TRADING_DAYS[::40]))[1] == {"filled": "blocks"}
+    assert read(pd.Series(np.arange(len(TRADING_DAYS)) // 40, TRADING_DAYS))[1] == {}
+
+
 def test_a_coarse_monthly_index_is_no_filled_quarter_and_three_years_of_filled_ones_are():
     months = pd.date_range("1960", periods=360, freq="MS")
     for seed in range(12):
