@@ -5,6 +5,8 @@ from miner.search.splits import split_of
 
 OPPOSITE_P = 0.05
 """At a longer lag, the opposite sign counts against a finding only with a p under this."""
+KEPT_BESIDE_CONFOUNDERS = 0.5
+"""Of a t. With less, it was the confounders that cleared the luck bar, and the holdout would confirm them too."""
 
 
 def _all_agree(case: Case, correlations: list[float], what: str) -> Reply:
@@ -66,8 +68,13 @@ def neighbours(case: FeatureCase) -> Reply:
 
 
 def confounders(case: FeatureCase) -> Reply:
-    t, least = case.evidence.controlled_t * case.evidence.direction, case.protocol.confounder_t
-    return Reply(t > 0 and t >= least, f"beside season, trend and the target's own past, HAC t is {t:.2f}", t, least)
+    evidence, least = case.evidence, case.protocol.confounder_t
+    t, alone = evidence.controlled_t * evidence.direction, evidence.hac_t * evidence.direction
+    words = f"beside season, trend and the target's own past, HAC t is {t:.2f}"
+    if case.is_edge and least <= t < KEPT_BESIDE_CONFOUNDERS * alone:
+        least = max(least, split_of(case.protocol).t_to_clear(case.search))
+        words += f", down from {alone:.2f}, so what is left must clear the luck bar by itself"
+    return Reply(t > 0 and t >= least, words, t, least)
 
 
 def breadth(case: Case) -> Reply:

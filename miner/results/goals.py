@@ -17,7 +17,7 @@ def goal(answer: Mapping[str, Any]) -> str | None:
         case "luck":
             return f"a t of {bar:.2f}, where it has {value:.2f}{_at_this_pace(value, bar)}"
         case "confounders":
-            return f"a t of {bar:g}, where it has {value:.2f}"
+            return f"a t of {bar:.3g}, where it has {value:.2f}"
         case "phase" | "regimes" | "neighbours":
             return f"the sign in all {bar:.0f}, where it has {value:.0f}"
         case "out_of_sample" | "single_observations":

@@ -125,6 +125,14 @@ def test_confounders_stops_temperature_against_a_seasonal_price(lab):
     stops(lab.feature("x", temperature).target("y", prices(random, season)), "confounders", alone=True)
 
 
+@pytest.mark.parametrize(("alone", "beside", "verdict"), [(7, 2.5, "fail"), (4, 2.5, "pass"), (12, 5, "pass")])
+def test_what_confounders_leave_of_an_effect_that_is_mostly_theirs_must_clear_the_luck_bar(
+    lab, monkeypatch, alone, beside, verdict
+):
+    with_evidence(monkeypatch, hac_t=alone, controlled_t=beside)
+    assert lab.with_edge().finding(holdout=False)["answers"]["confounders"] == verdict
+
+
 def test_confounders_stops_an_echo_of_the_targets_own_past_but_not_the_past_itself(lab):
     random = np.random.default_rng(0)
     price = 100 * np.cumprod(1 + 0.01 * (random.standard_normal(DAYS) + 0.35 * persistent(random, persistence=0.9)))
