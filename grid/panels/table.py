@@ -83,6 +83,7 @@ class PanelDefinition(OfOneFeed, TargetDefinition):
     fee_bps: float
     spread_bps: float
     delisting_loss: float
+    adjusted: bool
     is_local: bool
 
 
@@ -102,6 +103,8 @@ class Panel(Model):
     spread_bps: BasisPoints = 20
     delisting_loss: Annotated[float, Field(ge=0, le=1)] | None = None
     """What a name that leaves may have lost after its last close, as a share of it. Unsaid, all."""
+    adjusted: bool = False
+    """The prices allow for payouts, so that falls on a schedule are true losses."""
 
     features: tuple[Annotated[str, AfterValidator(_valid_feature)], ...] = tuple(IDEAS)
     columns: Annotated[dict[Name, Column], BeforeValidator(_by_name)] = {}
@@ -247,5 +250,6 @@ def _definition(name: str, panel: Panel, protocol: Protocol) -> PanelDefinition:
         fee_bps=fee,
         spread_bps=spread,
         delisting_loss=1.0 if panel.delisting_loss is None else panel.delisting_loss,
+        adjusted=panel.adjusted,
         is_local=not panel.source.host,
     )

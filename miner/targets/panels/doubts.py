@@ -11,6 +11,7 @@ from miner.stats.arrays import Floats, Mask
 from miner.stats.hac import payoff_t
 from miner.targets.interface import Obstacle, Rows
 from miner.targets.panels.book import decile_weights
+from miner.targets.panels.inspection import Names
 from miner.targets.panels.opens import FLOAT_ERROR
 from miner.targets.panels.universe import Universe
 
@@ -79,6 +80,19 @@ class Doubts:
             yield Obstacle(
                 f"it earns the bounce between bid and ask, from opens that repeat the last close; at the others {fall}",
                 "opens that are each bar's first trade, or a file without opens",
+            )
+
+    def payouts(self, names: Names) -> Iterator[Obstacle]:
+        """A short seller owes each payout, so the fall that comes with it earns nothing."""
+        if payoff_t(self.net) < self.panel.protocol.holdout_t:
+            return  # it has no significance to lose, and the search for schedules is spared
+        rows, (long, short), falls = self.rows, self._weights, names.scheduled_falls
+        while_held = falls[rows.period + rows.horizon, rows.place] - falls[rows.period, rows.place]
+        if fall := self._fall_without((long - short) * while_held):
+            yield Obstacle(
+                "it earns on days when names fall on a schedule, as at a dividend that a short seller owes "
+                f"({self.universe.named(rows.place[(while_held < 0) & (short > 0)])}); without those days {fall}",
+                "prices adjusted for payouts, in `adjusted_close`; or `adjusted = true`, if these are",
             )
 
     def _by_rebalance(self, each: Floats) -> Floats:

@@ -12,6 +12,7 @@ from miner.inspection.moves import Moves
 from miner.inspection.remarks import Outcome, Remark
 from miner.inspection.series import written
 from miner.stats.arrays import Floats, Integers, Mask
+from miner.targets.panels.payouts import falls_on_a_schedule
 from miner.targets.panels.universe import Universe
 from miner.targets.prices.inspection import FEWEST_MOVES
 
@@ -45,6 +46,14 @@ class Names:
             own = Moves(column[~np.isnan(column)])
             is_mark[ticker] = len(own.moves) >= FEWEST_MOVES and own.autocorrelation >= own.strong_correlation
         return is_mark
+
+    @cached_property
+    def scheduled_falls(self) -> Floats:
+        """What each ticker of the panel has lost on a schedule before each bar, as a running sum."""
+        universe, falls = self.universe, np.zeros(self.universe.deal.shape)
+        if self.definition.per_day == 1 and not self.definition.adjusted:
+            falls[1:, self.tickers] = falls_on_a_schedule(universe.starts[1:] // DAY, self.moves(universe.deal))
+        return np.cumsum(falls, axis=0)
 
     def counted(self, tickers: Integers) -> str:
         return f"{len(tickers):,} of {len(self.tickers):,} names ({self.universe.named(tickers)})"

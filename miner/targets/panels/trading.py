@@ -59,4 +59,5 @@ class PanelTrading:
         if not len(net):
             return []
         doubts = Doubts(self.outcomes.definition, self.outcomes.universe, rows, signal, net)
-        return [*doubts.marks(self.outcomes.names.is_mark), *doubts.copied_opens(), *doubts.leavers()]
+        names = self.outcomes.names
+        return [*doubts.marks(names.is_mark), *doubts.copied_opens(), *doubts.leavers(), *doubts.payouts(names)]

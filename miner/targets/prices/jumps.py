@@ -98,10 +98,10 @@ def schedule_of_jumps(prices: Prices) -> Schedule | None:
         return None
     moves = prices.scaled - prices.scaled.mean()
     strongest, when, is_suspect = SURE_T, None, np.zeros(len(moves), np.bool_)
-    for slot, describe in _schedules(prices.days):
+    for slot, describe in schedules(prices.days):
         with_the_last = _times_the_last_in_its_slot(slot, slot.max() + 1, moves)
         t = np.maximum(
-            np.abs(_t_where_large(slot, moves, LARGE_JUMP)), _t_where_large(slot, with_the_last, LARGE_JUMP**2)
+            np.abs(t_where_large(slot, moves, LARGE_JUMP)), t_where_large(slot, with_the_last, LARGE_JUMP**2)
         )
         is_suspect |= t[slot] > SUSPECT_T
         if t.max() > strongest:
@@ -119,7 +119,7 @@ def _times_the_last_in_its_slot(slots: Integers, count: int, moves: Floats) -> F
     return products
 
 
-def _t_where_large(slots: Integers, terms: Floats, large: float) -> Floats:
+def t_where_large(slots: Integers, terms: Floats, large: float) -> Floats:
     """For each slot, the t of its terms' sum if their signs were random; 0 unless their mean is large."""
     sums, squares = np.bincount(slots, terms), np.bincount(slots, terms**2)
     is_large = np.abs(sums) > large * np.bincount(slots)
@@ -127,7 +127,7 @@ def _t_where_large(slots: Integers, terms: Floats, large: float) -> Floats:
     return t
 
 
-def _schedules(days: Integers) -> Iterator[tuple[Integers, Describe]]:
+def schedules(days: Integers) -> Iterator[tuple[Integers, Describe]]:
     """Ways to put the rows into slots that come round each month or quarter."""
     months, date, row = month(days), day_of_month(days), np.arange(len(days))
     bounds = run_bounds(months)

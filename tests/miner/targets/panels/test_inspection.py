@@ -116,6 +116,22 @@ def test_a_payoff_must_survive_a_loss_on_the_names_that_leave(seed):
     assert not obstacles(with_leavers(random, 0.0008, 0.002 * np.roll(factor, 1, axis=0), factor))
 
 
+@pytest.mark.parametrize("schedule", ["each month", "every 28 days"])
+def test_falls_on_a_schedule_earn_nothing_unless_the_prices_are_adjusted(schedule):
+    random, dates = np.random.default_rng(0), pl.Series([day(number) for number in range(DAYS)])
+    panel = SyntheticPanel.draw(random, 40, DAYS, churn=False)
+    slot = dates.dt.day().to_numpy() - 1 if schedule == "each month" else np.arange(DAYS) % 28
+    pays = slot[:, None] == random.integers(0, 28, 40)
+    payouts, noise = 1.5 * panel.returns.std() * pays, random.normal(0, 0.1, pays.shape)
+    due = noise - np.roll(pays, -1, axis=0)
+    assert "fall on a schedule" in obstacles(panel.table(-payouts, x=due))
+    assert not obstacles(panel.table(-payouts, x=due), adjusted=True)
+    assert not obstacles(panel.table(payouts, x=-due))
+
+    factor = persistent(random, pays.shape, 20)
+    assert not obstacles(panel.table(0.003 * np.roll(factor, 1, axis=0) - payouts, x=factor))
+
+
 def remarks_on_a_column(tmp_path, column, **keys):
     lab = PanelLab(tmp_path, names=16, days=600, churn=False)
     lab.keys["columns"] = {"x": keys}
