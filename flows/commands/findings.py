@@ -1,11 +1,14 @@
 """`miner findings`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from flows.commands.options import Home, parse_as_of, study_name
 from flows.terminal.frames import Format, FormatOption
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SHOWN = [
     "finding_id",
@@ -55,9 +58,20 @@ def findings(
         columns = SHOWN if len(runs) == 1 else ["study", *SHOWN]
         if found["hypothesis"].is_not_null().any():
             columns = [*columns, "hypothesis"]
-        # A run of release 0.1 has no `span`.
-        show_frame(found.with_columns(span=found["span"].fill_null(found["horizon"].cast(str))).select(columns), form)
+        show_frame(_for_reading(found).select(columns), form)
         say()
     for each in runs:
         name, total, time = (each.summary[key] for key in ("study", "findings", "as_of"))
         say(f"{found.filter(study=name).height:,} of {total:,} in study {name}, as of {time:%Y-%m-%d %H:%M} UTC.")
+
+
+def _for_reading(findings: "pl.DataFrame") -> "pl.DataFrame":
+    """What can be traded comes first. A run of release 0.1 has no `span`, and a dash for no direction looks short."""
+    import polars as pl
+
+    from miner.results.query import IS_TRADABLE
+
+    return findings.sort(pl.col("grade").is_in(["weak", "failed"]), ~IS_TRADABLE, maintain_order=True).with_columns(
+        span=pl.coalesce("span", pl.format("horizon {}", "horizon")),
+        direction=pl.col("direction").replace_strict({1: "+1", -1: "-1"}, default=""),
+    )

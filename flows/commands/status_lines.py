@@ -9,7 +9,15 @@ from flows.server.serve_folder import ServeFolder
 from flows.terminal.printing import GRADE_STYLES, say
 from miner.results.query import IS_UNWELL
 from miner.results.runs import Results, studies_in
-from miner.results.wording import calibration_in_words, counted, headline, history_in_words, spec_in_words
+from miner.results.wording import (
+    calibration_in_words,
+    counted,
+    ended_in_words,
+    headline,
+    history_in_words,
+    of_the_reach,
+    spec_in_words,
+)
 from miner.workspace.calibrations import CALIBRATIONS
 from miner.workspace.entries import BATCHES_OPENED
 from miner.workspace.home import Workspace
@@ -43,6 +51,8 @@ def show_status(workspace: Workspace) -> None:
         if results:
             as_of = results.summary["as_of"]
             say(f"  Last run:  as of {as_of:%Y-%m-%d %H:%M} UTC, {age(as_of)} ago. {headline(results.summary)}")
+            if ended := ended_in_words(results.summary):
+                say(f"{'':<13}{ended}")
             _show_reach(results, ledger)
         else:
             say("  Last run:  none has finished")
@@ -73,8 +83,8 @@ def _nights(workspace: Workspace) -> dict[str, tuple[str, str | None]]:
 
 def _show_reach(results: Results, ledger: Ledger) -> None:
     run = results.summary
-    if words := run["reach_in_words"]:
-        say(f"  Reach:     {words.removeprefix('Reach: ')}")
+    for number, line in enumerate(of_the_reach(run)):
+        say(f"{'' if number else '  Reach:':<13}{line.removeprefix('Reach: ')}")
     since_the_run = pl.col("entry") > run["ledger_entries"]
     measured = ledger.table(CALIBRATIONS).filter(since_the_run, study=run["study"], registration=run["registration"])
     if measured.height:

@@ -29,7 +29,11 @@ def show_calibration(measured: Calibration, edge_unit: str, *, of_a_study: bool)
 
 def _show_reach(measured: Calibration) -> None:
     say("\nBy the true Sharpe ratio of the study's best rule on them (tradable targets, if it has any):")
-    table(["Sharpe", "graded robust"], ([sharpe, str(rate)] for sharpe, rate in measured.by_sharpe.items()), "  ")
+    table(
+        ["Sharpe", "found, under any series"],
+        ([sharpe, str(rate)] for sharpe, rate in measured.by_sharpe.items()),
+        "  ",
+    )
     reckoned = "none" if measured.reckoned_reach is None else rounded(measured.reckoned_reach)
     if measured.reach is None:
         most = max(measured.by_sharpe)

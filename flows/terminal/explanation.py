@@ -11,7 +11,7 @@ from miner.results.remarks import touching
 from miner.results.runs import Results
 from miner.results.schemas import FINDINGS
 from miner.results.units import units_in
-from miner.results.wording import hypothesis_in_words, scored_block, spec_in_words, way_forward
+from miner.results.wording import WHAT_T_MEASURES, hypothesis_in_words, scored_block, spec_in_words, way_forward
 
 if TYPE_CHECKING:
     from miner.audit.looks import Look
@@ -39,7 +39,8 @@ def show_finding(results: Results, finding_id: str) -> None:
         say(sentence)
     if checklist.is_empty():
         return
-    among = "" if finding["hypothesis"] else f", of {finding['survivors']} that survive the screen"
+    has_rivals = finding["survivors"] > 1 and not finding["hypothesis"]
+    among = f", of {finding['survivors']} that survive the screen" if has_rivals else ""
     say(f"\nLead spec {finding['spec_id']}{among}.")
     remarks = touching(results.table("inspection"), finding["finding_id"])
     _show_evidence(results, finding, checklist, details, remarks)
@@ -111,6 +112,7 @@ def _show_payoffs(finding: dict[str, Any], details: pl.DataFrame) -> None:
     if blocks.height:
         figures = blocks.drop_nulls("value").pivot("label", index=["section", "rows"], values="value")
         table(["block", "periods", *figures.columns[2:]], figures.rows(), "  ")
+        say(f"  {WHAT_T_MEASURES}")
     sharpes = {"gross": "gross_sharpe", "net": "net_sharpe", "net, entering one row late": "net_sharpe_late"}
     shown = [f"{cell(finding[name])} {words}" for words, name in sharpes.items() if finding[name] is not None]
     say(f"  Sharpe ratio {scored_block(finding)}: {'; '.join(shown)}")

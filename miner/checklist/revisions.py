@@ -51,6 +51,17 @@ def is_sighted(grid: Grid, feed: str) -> bool:
     return any(each.timing.first_seen for each in grid.layout.feeds if each.name == feed)
 
 
+def open_to_revision(grid: Grid) -> set[str]:
+    """The series that fail `revisions` whatever is found in them, for an input with nothing to vouch for its past."""
+    sighted = {feed.name for feed in grid.layout.feeds if feed.timing.first_seen}
+    return {
+        name
+        for name, series in grid.features.items()
+        for holding in grid.holdings_of(series)
+        if not (series.input_is_revised(holding.name) is False or holding.has_vintages or holding.name in sighted)
+    }
+
+
 def vintage_coverage(vintages: pl.DataFrame, tested_from: int) -> float:
     """Revisions count by when they came out: one late snapshot that revises every date covers only its own time."""
     known_at = microseconds(vintages["known_at"])

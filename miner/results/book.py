@@ -75,7 +75,8 @@ def _headline(book: pl.DataFrame, coming: pl.DataFrame, *, has_results: bool, ha
     edges = counted(ideas, "robust edge") + (" at equal risk" if ideas > 1 else "")
     if not (taken := book.filter(pl.col("position") != 0).height):
         return f"Nothing to hold: the book of {edges} is flat."
-    return f"{counted(taken, 'position')} from {edges}, sized for a volatility of {BOOK_RISK:.0%} a year."
+    proviso = " if they are independent" if ideas > 1 else ""
+    return f"{counted(taken, 'position')} from {edges}, sized for a volatility of {BOOK_RISK:.0%} a year{proviso}."
 
 
 def _of_its_edges(results: Results, coming: pl.DataFrame, now: int) -> list[str]:
@@ -93,7 +94,7 @@ def _of_its_edges(results: Results, coming: pl.DataFrame, now: int) -> list[str]
 def _why_left_out(edge: dict[str, Any], results: Results, now: int) -> str:
     if edge["transform"] == AS_GIVEN:
         return "it was made elsewhere, and gives no signal. Its returns are in payoffs.parquet"
-    if "stale" in edge["tags"]:
+    if edge["has_ended"] or "stale" in edge["tags"]:  # release 0.1 has only the tag
         return "its data has ended, or an input has stopped arriving"
     act_by = results.table("signals").filter(finding_id=edge["finding_id"])["act_by"].dt.epoch("us").to_list()
     if not act_by:

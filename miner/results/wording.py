@@ -1,6 +1,7 @@
 """A run's figures and findings in words, the same in the terminal, the report and Prefect."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,9 @@ Summary = Mapping[str, Any]
 NAMED = 3
 RARE = 0.05
 """A placebo share under this might be read as proof of an edge."""
+WHAT_T_MEASURES = (
+    "A t measures what the timing adds to a steady position of the same size, so it can be below 0 beside a gain."
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,9 +44,19 @@ def headline(run: Summary) -> str:
 
 
 def below_the_headline(run: Summary) -> list[str]:
-    """Each grade that is no edge, in words that cannot be taken for one; then how far the search could see."""
-    sentences = [_ended(run), _promising(run), _no_edge(run), _failed(run), _weak(run), run["reach_in_words"]]
+    return [*of_the_grades(run), *of_the_reach(run)]
+
+
+def of_the_grades(run: Summary) -> list[str]:
+    """Each grade that is no edge, in words that cannot be taken for one."""
+    sentences = [ended_in_words(run), _promising(run), _no_edge(run), _failed(run), _weak(run)]
     return [sentence for sentence in sentences if sentence]
+
+
+def of_the_reach(run: Summary) -> list[str]:
+    """How far the search could see, and then the finer points."""
+    words: str = run["reach_in_words"] or ""
+    return words.splitlines()
 
 
 def _in_a_sentence(names: Sequence[str]) -> str:
@@ -82,6 +96,10 @@ def _of_the_search(run: Summary) -> str:
         tested = f"a test of {run['tested']:,} {'hypothesis' if run['tested'] == 1 else 'hypotheses'}"
     if run["robust_edges"]:
         return f"{counted(run['robust_edges'], 'robust edge')} survived {tested}{_named_edges(run)}."
+    if count := run["unread_edges"]:
+        unread = "its holdout is" if count == 1 else "their holdouts are"
+        passed = f"{counted(count, 'finding')} passed every question"
+        return f"Nothing to trade yet: in {tested}, {passed}, and {unread} unread."
     if run["missing_series"]:
         return f"Of the {counted(run['tested'], 'spec')} that could be tested, none gave a robust edge."
     if run["tradable_specs"] == 0:
@@ -93,7 +111,7 @@ def _is(count: int) -> str:
     return "is" if count == 1 else "are"
 
 
-def _ended(run: Summary) -> str | None:
+def ended_in_words(run: Summary) -> str | None:
     if not (ended := run["ended_edges"]):
         return None
     if ended < run["robust_edges"]:
@@ -202,9 +220,21 @@ def spec_in_words(row: Mapping[str, Any]) -> str:
     return words
 
 
+def unread_holdout(finding: Mapping[str, Any]) -> tuple[datetime, datetime] | None:
+    """None if it was read, or if there is none, as for a backtest whose author has seen the whole record."""
+    begins, ends = finding["holdout_start"], finding["holdout_end"] or finding["data_through"]
+    return (begins, ends) if finding["holdout"] == "unread" and begins and ends and begins < ends else None
+
+
+def has_no_holdout(finding: Mapping[str, Any]) -> bool:
+    return bool(finding["transform"] == AS_GIVEN and finding["holdout"] == "unread" and not unread_holdout(finding))
+
+
 def scored_block(finding: Mapping[str, Any]) -> str:
     """Where its `dev_t` and Sharpe ratios were measured."""
-    return "in validation" if finding.get("scored_on") == "validate" else "before the holdout"
+    if finding["scored_on"] == "validate":
+        return "in validation"
+    return "on the record as judged" if has_no_holdout(finding) else "before the holdout"
 
 
 def hypothesis_in_words(finding: Mapping[str, Any]) -> list[str]:
@@ -212,7 +242,7 @@ def hypothesis_in_words(finding: Mapping[str, Any]) -> list[str]:
     if finding["effect"] is None:
         return []
     sentences = [
-        f"Before the holdout, one standard deviation of the feature moves the {finding['outcome'] or 'outcome'} "
+        f"Before the holdout, one standard deviation of the feature changes the {finding['outcome'] or 'outcome'} "
         f"by {finding['effect']:+.3g} (95%: {finding['effect_low']:+.3g} to {finding['effect_high']:+.3g})."
     ]
     if finding["oos_r2"] is not None:
@@ -229,16 +259,17 @@ def key_figures(finding: Mapping[str, Any]) -> list[tuple[str, str, Any]]:
     bar = ("t needed", "t needed", finding["t_needed"])
     if finding["t_needed"] is None:  # a run of release 0.1
         bar = ("best t by luck", "luck bar", finding["luck_bar"])
+    adjusted = "adjusted p" if finding["transform"] == AS_GIVEN else "q"
     figures = [
         ("rho", "rho", finding["rho"]),
-        ("q", "q", finding["q"]),
+        (adjusted, adjusted, finding["q"]),
         (f"rule t {where}", "rule t", finding["dev_t"]),
         bar,
         (f"gross Sharpe {where}", "gross Sharpe", finding["gross_sharpe"]),
         (f"net Sharpe {where}", "net Sharpe", finding["net_sharpe"]),
         ("net Sharpe, one row late", "one row late", finding["net_sharpe_late"]),
         ("deflated Sharpe", "deflated Sharpe", finding["deflated_sharpe"]),
-        ("holdout", "holdout", finding["holdout"]),
+        ("holdout", "holdout", "none" if has_no_holdout(finding) else finding["holdout"]),
         ("holdout t", "holdout", finding["holdout_t"]),
     ]
     if finding["forward_periods"]:
@@ -258,6 +289,8 @@ def way_forward(finding: Mapping[str, Any], failures: Sequence[Mapping[str, Any]
         return steps or ["Nothing can: data that it was not chosen on has spoken against it."]
     if finding["forward_ratio"] is not None:
         return [*steps, f"{'Or new data' if steps else 'Only new data'} can lift it: {_watch_so_far(finding)}."]
+    if has_no_holdout(finding):
+        return [*steps, "It has no holdout, so only rows that come after it is frozen can make it robust."]
     needed = f", with a t of {finding['holdout_t_needed']:g} or more" if finding["holdout_t_needed"] else ""
     return [*steps, f"{'Then its' if steps else 'Its'} holdout must be read, and confirm it{needed}."]
 

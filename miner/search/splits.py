@@ -70,7 +70,8 @@ class TwoBlocks:
 
     def luck(self, t: float, net_t: float | None, search: Search) -> Luck:
         bar = self.t_to_clear(search)
-        words = f"the rule's t is {t:.2f}, and the bar after {search.trials:,} trials is {bar:.2f}"
+        trials = "1 trial" if search.trials == 1 else f"{search.trials:,} trials"
+        words = f"the rule's t is {t:.2f}, and the bar after {trials} is {bar:.2f}"
         return Luck(t >= bar, words, t, bar)
 
 

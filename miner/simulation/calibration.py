@@ -12,11 +12,13 @@ import polars as pl
 from scipy.optimize import isotonic_regression
 from scipy.special import betaincinv
 
+from grid.specs import Grid
+from miner.checklist.revisions import open_to_revision
 from miner.results.runs import Results
 from miner.run import grid_for
 from miner.runner import thread_count
 from miner.simulation.planted import WithTwins, true_sharpe
-from miner.simulation.worlds import World, Worlds
+from miner.simulation.worlds import Planted, World, Worlds
 from miner.stats.power import first_to_reach
 
 T = TypeVar("T")
@@ -75,12 +77,20 @@ def mine_once(world: World) -> Outcome:
         if not world.without_edges:
             return outcome
         grid, edges = grid_for(world, workspace.store.catalog(), workspace.ledger), []
-        for series, target in world.planted:
-            # A run's reach is that of its tradable targets, if it has any.
-            counts = not grid.targets[target].tags or not results.summary["tradable_specs"]
-            if counts and (sharpe := true_sharpe(world, grid, results, series, target)) is not None:
-                edges.append((sharpe, "robust" in results.findings.filter(series=series, target=target)["grade"]))
+        for series, target in _covered_by_the_reach(world.planted, grid, results):
+            if (sharpe := true_sharpe(world, grid, results, series, target)) is not None:
+                # A target has one edge. If a series much like its own takes the holdout read, that is no null result.
+                edges.append((sharpe, "robust" in results.findings.filter(target=target)["grade"]))
         return replace(outcome, edges=tuple(edges))
+
+
+def _covered_by_the_reach(planted: Sequence[Planted], grid: Grid, results: Results) -> list[Planted]:
+    """Those of which the run's own reach speaks, so that the two figures can be compared."""
+    run, in_doubt = results.summary, open_to_revision(grid)
+    left_out = set(run["out_of_reach"] if run["reach"] else [])
+    if run["tradable_specs"]:
+        left_out |= {name for name, target in grid.targets.items() if target.tags}
+    return [(series, target) for series, target in planted if series not in in_doubt and target not in left_out]
 
 
 @dataclass(frozen=True)

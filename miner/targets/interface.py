@@ -257,6 +257,8 @@ class Pace:
     can_enter_late: bool = True
     can_be_had: bool = True
     """False if `attainable` blocks every rule on it."""
+    times_a_market: bool = False
+    """Its rule sets a feature against its own past, and not one team or name against another."""
 
 
 class Outcomes(typing.Protocol):

@@ -17,7 +17,7 @@ from miner.results.report.overview import Row
 from miner.results.report.payoff_chart import Curves, curves_by_finding, payoff_chart
 from miner.results.report.printing import in_unit, shown
 from miner.results.units import units_in
-from miner.results.wording import way_forward
+from miner.results.wording import unread_holdout, way_forward
 from miner.targets.units import Units
 from miner.vocabulary import AS_GIVEN
 
@@ -65,12 +65,6 @@ def cards(findings: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> dict[st
         key: _card(finding, answers[key], remarks.get(key, []), parts[key], lines.get(key), neighbours[key])
         for key, finding in zip(findings["finding_id"], findings.to_dicts(), strict=True)
     }
-
-
-def unread_holdout(finding: Row) -> tuple[datetime, datetime] | None:
-    """None if it was read, or if there is none, as for a backtest whose author has seen the whole record."""
-    begins, ends = finding["holdout_start"], finding["holdout_end"] or finding["data_through"]
-    return (begins, ends) if finding["holdout"] == "unread" and begins and ends and begins < ends else None
 
 
 def _grouped(table: pl.DataFrame) -> defaultdict[str, list[Row]]:

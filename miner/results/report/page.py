@@ -12,7 +12,7 @@ from markupsafe import Markup
 from miner.results import wording
 from miner.results.remarks import by_series
 from miner.results.report import charts, listing, overview
-from miner.results.report.cards import cards, unread_holdout
+from miner.results.report.cards import cards
 from miner.results.report.glossary import GLOSSARY
 from miner.results.report.printing import in_unit, shown
 from miner.results.report.variants import variants
@@ -71,7 +71,6 @@ def _environment() -> Environment:
     environment.globals.update(
         wording=wording,
         grades=GRADES,
-        unread_holdout=unread_holdout,
         from_the_top=charts.from_the_top,
         grid=charts.GRID,
         glossary=GLOSSARY,

@@ -9,16 +9,21 @@ from scipy.special import ndtri
 
 from grid.protocol import Protocol
 from miner.checklist.leaks import sampling_error, sharpe_cap
+from miner.checklist.revisions import open_to_revision
 from miner.holdout.eligibility import MIN_HOLDOUT_PERIODS
 from miner.holdout.reads import Reads
 from miner.results.tables.mined import Mined, Row
 from miner.search.splits import Search, TwoBlocks, split_of
+from miner.search.subject import Subject
 from miner.strategies.holdout import EVER
-from miner.targets.interface import periods_a_year
+from miner.targets.interface import Pace, periods_a_year
 
 
 def hurdles_of_the_grid(mined: Mined, findings: pl.DataFrame, trials: int) -> pl.DataFrame:
-    """A row for each pair or hypothesis, with its `target` and the fields of `Hurdles`."""
+    """A row for each pair or hypothesis, with its `target`, its `series` and the fields of `Hurdles`.
+
+    `blocked_by` names a question that would hold any finding there at `promising`, whatever its size.
+    """
     tested = mined.evaluated.specs.filter(pl.col("q").is_not_null())
     families = tested.group_by("target", "series", "hypothesis", "horizon").agg(
         pl.col("n", "family_size").max(), transforms=pl.col("transform").n_unique()
@@ -30,7 +35,11 @@ def hurdles_of_the_grid(mined: Mined, findings: pl.DataFrame, trials: int) -> pl
         "target", maintain_order=True
     ):
         rows += _of_a_target(mined, str(target), own, trials, stated_bars, ends)
-    return pl.DataFrame(rows)
+    if not rows:
+        return pl.DataFrame()
+    is_in_doubt = pl.col("series").is_in(open_to_revision(mined.run.grid))
+    each = pl.DataFrame(rows, schema_overrides={"blocked_by": pl.String})
+    return each.with_columns(pl.col("blocked_by").fill_null(pl.when(is_in_doubt).then(pl.lit("revisions"))))
 
 
 def _of_a_target(
@@ -45,6 +54,8 @@ def _of_a_target(
     holdout_t = _t_to_confirm(mined.reads, protocol, is_edge=not definition.tags)
     cut = int(np.searchsorted(periods, subject.cut))
     validation_years = (len(subject.target.periods) - len(subject.explored.target.periods)) / per_year
+    blocks_the_target = _question_that_blocks(subject, next(iter(paces.values())))
+    has_faulty_inputs = any(remark.outcome == "blocks" for remark in mined.remarks)
 
     for series, hypothesis, horizon, n, family_size in pairs.drop("target", "transforms").rows():
         pace, years = paces[horizon], n / paces[horizon].screened_rows
@@ -54,18 +65,33 @@ def _of_a_target(
             cap += sampling_error(validation_years or years)
         held_out = max(int(np.searchsorted(periods, ends[series])) - cut, 0)
         can_be_read = held_out >= MIN_HOLDOUT_PERIODS and n >= protocol.min_rows
+        is_faulty = has_faulty_inputs and any(remark.outcome == "blocks" for remark in subject.remarks_on(series))
         yield {
             "target": name,
+            "series": series,
+            "times_a_market": pace.times_a_market,
             "is_tradable": not definition.tags,
-            "is_blocked": not definition.tags and not pace.can_be_had,
+            "blocked_by": blocks_the_target or ("inputs" if is_faulty else None),
             "explored_years": years,
-            "screen_t": -float(ndtri(protocol.q / family_size / 2)),
+            "screen_t": screen_bar(protocol.q, family_size),
             "validation_years": validation_years,
             "luck_t": stated_bars.get(hypothesis) or luck_t,
             "highest_sharpe": math.inf if definition.tags else cap,
             "holdout_years": held_out / per_year,
             "holdout_t": holdout_t if can_be_read else math.inf,
         }
+
+
+def screen_bar(q: float, family_size: int) -> float:
+    """The t that survives alone in its family."""
+    return -float(ndtri(q / family_size / 2))
+
+
+def _question_that_blocks(subject: Subject, pace: Pace) -> str | None:
+    if not subject.definition.tags and not pace.can_be_had:
+        return "attainable"
+    members = subject.target.survivorship()
+    return "survivorship" if members and not members.passed else None
 
 
 def hurdles_of_strategies(mined: Mined, trials: int) -> pl.DataFrame:
@@ -82,7 +108,7 @@ def hurdles_of_strategies(mined: Mined, trials: int) -> pl.DataFrame:
                 {
                     "target": book.definition.name,
                     "is_tradable": is_edge,
-                    "is_blocked": False,
+                    "blocked_by": None,
                     "explored_years": years,
                     "screen_t": screened.t_to_pass,
                     "validation_years": 0.0,

@@ -66,12 +66,15 @@ def _for_the_headline(mined: Mined, specs: pl.DataFrame, findings: pl.DataFrame)
     edges, tested = findings.filter(IS_EDGE), specs.select("target", "sign", "q").drop_nulls("q")
     name = pl.when(transform=AS_GIVEN).then("series").otherwise(pl.format("{} → {}", "series", "target"))
     is_a_leak = pl.any_horizontal(pl.col("failed_questions").list.contains(question) for question in LEAK_QUESTIONS)
+    # One that is frozen unread, as a variant is, will never be read.
+    awaits_its_read = (pl.col("failed_questions").list.len() == 0) & pl.col("holdout_end").is_null()
     untradable = [name for name, target in mined.run.grid.targets.items() if target.tags]
     return {
         "robust_edges": edges.height,
         "edges": edges.select(pl.coalesce("hypothesis", name)).to_series().to_list(),
         "ended_edges": edges.filter("has_ended").height,
         "promising_edges": findings.filter(IS_TRADABLE, grade="promising").height,
+        "unread_edges": findings.filter(IS_TRADABLE, awaits_its_read, grade="promising").height,
         "leaks": findings.filter(is_a_leak).height,
         "tradable_specs": tested.filter(~pl.col("target").is_in(untradable)).height,
         "hypotheses": tested.filter(IS_HYPOTHESIS).height,

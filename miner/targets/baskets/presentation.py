@@ -41,7 +41,8 @@ class BasketPresentation:
         per_year, members = self.outcomes.per_year, self.outcomes.members.values()
         live_members = sum(len(member.periods) for member in members) / max(len(self.outcomes.periods), 1)
         can_be_had = not all(member.obstacles or member.kind.obstacles for member in members)
-        return Pace(per_year / horizon, live_members * per_year * DAY / YEAR, can_be_had=can_be_had)
+        bets_a_day = live_members * per_year * DAY / YEAR
+        return Pace(per_year / horizon, bets_a_day, can_be_had=can_be_had, times_a_market=True)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         book = self.trading.book(rows, signal)

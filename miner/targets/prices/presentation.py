@@ -69,7 +69,7 @@ class PricePresentation:
     def pace(self, horizon: int) -> Pace:
         outcomes = self.outcomes
         can_be_had = not (outcomes.obstacles or outcomes.kind.obstacles)
-        return Pace(periods_a_year(outcomes.periods) / horizon, can_be_had=can_be_had)
+        return Pace(periods_a_year(outcomes.periods) / horizon, can_be_had=can_be_had, times_a_market=True)
 
     def portray(self, rows: Rows, signal: Floats, payoffs: Payoffs) -> Portrayal:
         place, holding = self.trading.holding(payoffs)

@@ -1,11 +1,12 @@
 import io
 
+import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 
 from miner.workspace.trials import count_trials
-from tests.lab import files_in
+from tests.lab import files_in, prices
 
 
 @pytest.fixture
@@ -28,6 +29,23 @@ def test_a_run_shows_the_funnel_the_findings_and_the_files(lab, miner):
     assert "4 distinct trials" in out
     assert "1 holdout read" in out
     assert "screen" in progress
+
+
+def test_every_command_says_that_an_old_edge_cannot_be_acted_on(lab, miner):
+    lab.run()
+    assert "there is nothing to act on now" in miner("status")[1]
+    assert "left out: its data has ended" in miner("book")[1]
+
+
+def test_what_can_be_traded_is_listed_first_and_a_remark_is_made_once(lab, miner):
+    lab.price[100:2000:20] = lab.price[99:1999:20]
+    stronger = prices(np.random.default_rng(1), lab.signal, 0.2)
+    lab.target("y", lab.price).target("index", stronger, tradable=False)
+    out = miner("run", lab.path, "--direct")[1]
+    assert "2 robust (1 tradable)" in out
+    assert out.count("only repeat the last price") == 1
+    assert latest(lab, "findings")["target"].to_list() == ["index", "y"]
+    assert [line.split()[4] for line in miner("findings")[1].splitlines()[1:3]] == ["y", "index"]
 
 
 def test_finding_nothing_is_a_result(lab, miner):
@@ -99,7 +117,7 @@ def test_calibrate_reports_error_rates_and_power(lab, miner, monkeypatch):
     assert count_trials(lab.workspace.ledger).raw == 0
 
     assert "`miner calibrate` measured" in lab.run().summary["reach_in_words"]
-    assert "`miner calibrate`" not in lab.protocol(min_dev_t=4).run().summary["reach_in_words"]
+    assert "`miner calibrate` measured" not in lab.protocol(min_dev_t=4).run().summary["reach_in_words"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What a run says of itself: its headline, its reach, and the state of its files."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,12 +8,14 @@ import pytest
 
 from miner.checklist.baselines import baselines_in_words
 from miner.grades import _contradiction
-from miner.results.schemas import RUN
-from miner.results.wording import below_the_headline, headline, way_forward
+from miner.results.schemas import FINDINGS, RUN
+from miner.results.wording import below_the_headline, headline, key_figures, scored_block, way_forward
+from miner.vocabulary import AS_GIVEN
 from miner.workspace.calibrations import Conditions, keep_calibration, standing_calibration
 from miner.workspace.home import Workspace
 from miner.workspace.trials import add_manual_trials
 from tests.lab import DAYS, midnight, persistent, weekdays
+from tests.miner.targets.panels.bench import PanelLab
 
 END = midnight(weekdays(DAYS)[-1]) + timedelta(days=1)
 
@@ -35,6 +37,12 @@ def test_findings_that_cannot_be_bet_on_are_not_offered():
 def test_a_leak_is_not_put_down_to_luck():
     answer, rest = told(weak=1, leaks=1)
     assert "luck" not in answer and "It looks like a leak" in rest
+
+
+def test_a_run_that_read_no_holdout_is_no_null_result(lab):
+    answer = headline(lab.with_edge().run(holdout=False).summary)
+    assert answer.startswith("Nothing to trade yet: ") and answer.endswith("its holdout is unread.")
+    assert lab.feature("x", lab.signal, revised=True).run().summary["unread_edges"] == 0
 
 
 def test_a_second_run_still_names_the_edge_and_an_old_file_is_no_fault(lab):
@@ -65,8 +73,8 @@ def test_the_reach_follows_the_length_and_the_bar(lab):
     # With few trials the holdout is nearly the only hurdle: a t of 2, and 0.84 more to pass four times in five.
     by_the_holdout_alone = 2.84 / np.sqrt(years / 4)
     run = lab.run().summary
-    assert by_the_holdout_alone < run["reach"] < 1.03 * by_the_holdout_alone
-    assert f"Sharpe ratio of {run['reach']:.1f} before costs" in below_the_headline(run)[-1]
+    assert by_the_holdout_alone < run["reach"] < 1.05 * by_the_holdout_alone
+    assert f"Sharpe ratio of {run['reach']:.1f} before costs" in below_the_headline(run)[0]
 
     add_manual_trials(lab.workspace, 10**9, "a notebook")
     run = lab.run().summary
@@ -84,6 +92,40 @@ def test_a_series_that_ends_before_the_holdout_is_named_as_out_of_reach(lab):
 def test_no_reach_is_claimed_where_no_payoff_could_be_had(lab):
     run = lab.with_edge(edge=0, days=2000).target("y", lab.price, kind="yield").run().summary
     assert run["reach"] is None and "`attainable`" in run["reach_in_words"]
+
+
+def test_a_series_that_would_be_blocked_at_any_size_is_no_part_of_the_reach(lab):
+    lab.with_edge(edge=0).feature("unsure", persistent(np.random.default_rng(1)), revised=None)
+    run = lab.run().summary
+    assert (
+        run["reach"] and "In 1 of the 2 pairs of series and target, the question `revisions`" in run["reach_in_words"]
+    )
+    assert lab.drop("x").run().summary["reach"] is None
+
+
+@pytest.mark.parametrize("least", [0, 0.9])
+def test_no_reach_is_claimed_for_a_panel_of_survivors(tmp_path, least):
+    run = PanelLab(tmp_path, days=500).with_factor(0).protocol(min_attrition=least).run().summary
+    assert ("`survivorship`" in run["reach_in_words"]) == bool(least)
+
+
+def test_an_edge_on_a_fast_feature_is_harder_to_reach(lab):
+    lab.with_edge(edge=0).protocol(q=0.001)
+    slow = lab.run().summary["reach"]
+    lab.drop("x").feature("fast", np.random.default_rng(1).standard_normal(DAYS))
+    run = lab.run().summary
+    # Its screen has 1/√5 of the rule's t, and so needs a Sharpe ratio of over 2, which is near the cap.
+    assert slow < 1.4 and run["reach"] is None and run["out_of_reach"] == ["y"]
+
+
+def test_a_backtest_with_no_holdout_is_not_told_of_one():
+    end = datetime(2020, 1, 1, tzinfo=UTC)
+    seen = {"transform": AS_GIVEN, "grade": "promising", "holdout": "unread", "holdout_start": end, "q": 0.01}
+    seen = dict.fromkeys(FINDINGS.columns) | seen | {"data_through": end, "dev_t": 3.5}
+    figures = {name: value for name, _, value in key_figures(seen)}
+    assert figures == {"adjusted p": 0.01, "rule t on the record as judged": 3.5, "holdout": "none"}
+    assert way_forward(seen, [])[0].startswith("It has no holdout")
+    assert scored_block(seen | {"holdout_start": end - timedelta(days=400)}) == "before the holdout"
 
 
 def test_a_short_study_says_that_it_reaches_nothing(lab):

@@ -1,5 +1,7 @@
 """Quick, seeded versions of benchmarks/error_rates.py, on a smaller grid."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +9,8 @@ from scipy import stats
 from miner.simulation.calibration import Calibration, Rate, calibrate, mine_once, simulate
 from miner.simulation.markets import Markets
 from miner.simulation.own_data import OwnData
-from tests.lab import Lab, files_in, weekdays
+from miner.simulation.planted import WithTwins
+from tests.lab import Lab, files_in, persistent, weekdays
 
 SMALL = {"targets": 4, "of_each_persistence": 2, "positioning": 2, "prices": 2, "volatilities": 1}
 
@@ -31,6 +34,15 @@ def test_planted_edges_are_mostly_robust():
     outcomes = list(simulate(Markets(**SMALL), [0.08] * 10, 0, mine_once))
     assert sum(outcome.planted for outcome in outcomes) == 20
     assert sum(outcome.planted_robust for outcome in outcomes) >= 12  # fewer has a chance of 1% at a power of 80%
+
+
+def test_an_edge_that_is_confirmed_under_a_like_series_counts_as_found(lab):
+    lab.with_edge().feature("alike", lab.signal + 0.2 * persistent(np.random.default_rng(1)))
+    worlds = WithTwins(OwnData(lab.load(), lab.workspace))
+    world = worlds.draw(np.random.default_rng(0), 0.13)
+    outcomes = [mine_once(replace(world, planted=[(series, "y")])) for series in ("x", "alike")]
+    assert sorted(outcome.planted_robust for outcome in outcomes) == [0, 1]
+    assert [is_found for outcome in outcomes for _, is_found in outcome.edges] == [True, True]
 
 
 def test_flipping_a_studys_own_returns_kills_its_edge_and_keeps_their_sizes(lab):
