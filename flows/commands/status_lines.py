@@ -94,7 +94,7 @@ def _show_reach(results: Results, ledger: Ledger) -> None:
 def _show_sources(results: Results) -> None:
     sources = results.table("sources")
     unwell = sources.filter(IS_UNWELL)
-    say(f"  Sources:   {unwell.height} of {sources.height} stale at the last run")
+    say(f"  Sources:   {unwell.height} of {sources.height} stale or failed at the last run")
     if history := history_in_words(sources):
         say(f"    {history}")
     for row in unwell.head(LINES_SHOWN).iter_rows(named=True):

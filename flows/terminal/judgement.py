@@ -15,4 +15,5 @@ def show_judgements(results: Results) -> None:
         table(COLUMNS, best.select(COLUMNS).rows())
         say(f"\n{basis(judgement, best.row(0, named=True))}")
         overfitting = "" if judgement["pbo"] is None else f"; probability of overfitting {judgement['pbo']:.0%}"
-        say(f"Sharpe needed to pass {judgement['needed_sharpe']:.2f}; SPA p {cell(judgement['spa_p'])}{overfitting}.")
+        needed = f"Sharpe needed to pass the screen {judgement['needed_sharpe']:.2f}"
+        say(f"{needed}; SPA p {cell(judgement['spa_p'])}{overfitting}.")

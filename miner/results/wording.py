@@ -14,9 +14,7 @@ Summary = Mapping[str, Any]
 NAMED = 3
 RARE = 0.05
 """A placebo share under this might be read as proof of an edge."""
-WHAT_T_MEASURES = (
-    "A t measures what the timing adds to a steady position of the same size, so it can be below 0 beside a gain."
-)
+WHAT_T_MEASURES = "A t counts only what is earned beyond mere exposure, so it can be below 0 beside a gain."
 
 
 def counted(count: int, noun: str) -> str:

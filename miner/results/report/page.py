@@ -14,7 +14,7 @@ from miner.results.remarks import by_series
 from miner.results.report import charts, listing, overview
 from miner.results.report.cards import cards
 from miner.results.report.glossary import GLOSSARY
-from miner.results.report.printing import in_unit, shown
+from miner.results.report.printing import in_unit, shown, with_code
 from miner.results.report.variants import variants
 from miner.results.verdict import basis
 from miner.vocabulary import GRADES
@@ -67,7 +67,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         optimized=False,  # folding constants takes longer than it saves in the one page of a run
     )
-    environment.filters.update(shown=shown, in_unit=in_unit, counted=wording.counted)
+    environment.filters.update(shown=shown, in_unit=in_unit, with_code=with_code, counted=wording.counted)
     environment.globals.update(
         wording=wording,
         grades=GRADES,

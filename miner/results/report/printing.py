@@ -1,9 +1,17 @@
 """Values as the page prints them."""
 
+import re
 from datetime import datetime
+
+from markupsafe import Markup, escape
 
 WHOLE_FROM = 99.95
 SMALLEST_DECIMAL = 0.001
+
+
+def with_code(sentence: str) -> Markup:
+    """What the terminal has between backticks is set as code. All of it stays text."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def shown(value: object) -> str:

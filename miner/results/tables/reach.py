@@ -101,7 +101,7 @@ def reach_columns(mined: Mined, findings: pl.DataFrame, trials: int) -> Row:
         row["measured_reach"] = measured["measured"]
         lines.append(calibration_in_words(measured))
     elif row["reach"] and not of_strategies:
-        lines[0] += " That is by formula; `miner calibrate` measures it."
+        lines[0] += " That is by formula; `miner calibrate` measures it, and often finds it higher."
     ways = [_more_years(places)] if of_strategies else [_more_years(places), *_other_ways(mined, places)]
     lines.append(f"To reach further, {'; '.join(ways)}.")
     return row | {"reach_in_words": "\n".join(filter(None, lines))}

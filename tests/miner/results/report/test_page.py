@@ -13,6 +13,7 @@ from miner.checklist.questions import QUESTIONS
 from miner.results.query import TAGS
 from miner.results.report import axes, glossary, listing, overview
 from miner.results.report.page import report_page
+from miner.results.report.printing import with_code
 from miner.results.schemas import TABLES
 from miner.results.wording import below_the_headline, headline
 from miner.vocabulary import GRADES
@@ -31,9 +32,13 @@ def on_watch(results, holdout):
     return results.findings.filter(pl.col("forward_periods") > 0, holdout=holdout).row(0, named=True)
 
 
+def test_what_stands_between_backticks_is_code_and_stays_text():
+    assert with_code("<i> `a<b>` `") == "&lt;i&gt; <code>a&lt;b&gt;</code> `"
+
+
 def test_the_page_leads_with_the_verdict_and_holds_every_answer(found, page):
     assert page.h1.text == headline(found.summary)
-    assert all(sentence in page.header.text for sentence in below_the_headline(found.summary))
+    assert all(sentence.replace("`", "") in page.header.text for sentence in below_the_headline(found.summary))
     for finding in found.findings.to_dicts():
         words = card_of(page, finding["finding_id"]).text
         answers = found.checklist.filter(finding_id=finding["finding_id"])["detail"]
