@@ -62,7 +62,7 @@ def gauntlet(path, home):
             jobs[stage] = function, shares
             return super().map(stage, function, shares)
 
-    mine(load_study(path), Workspace(home), runner=Catching(), options=Options(presentation=False))
+    mine(load_study(path), Workspace(home), runner=Catching())
     function, shares = jobs["gauntlet"]
     survivors = sum(len(specs) for _, specs in shares.values())
     with threadpool_limits(1, "blas"):

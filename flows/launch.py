@@ -43,11 +43,16 @@ def run_mining(job: Job, *, direct: bool) -> Results:
             raise InputError("--dask runs through Prefect; leave out --direct or --dask")
         require_dask()
     if direct:
-        return job.mine(DirectRunner(job.progress))
+        from flows.terminal.compiling import noting_compilation
+
+        with noting_compilation(job.progress) as progress:
+            return job.mine(DirectRunner(progress))
     with _with_prefect(job, "miner.pipeline") as job:
         from flows.orchestration.bodies import mine_in_a_flow
+        from flows.terminal.compiling import noting_compilation
 
-        return mine_in_a_flow(job)
+        with noting_compilation(job.progress) as progress:
+            return mine_in_a_flow(replace(job, progress=progress))
 
 
 @contextmanager

@@ -26,7 +26,7 @@ STALE_AFTER_DAYS = 10
 
 
 def microseconds(times: pl.Series) -> Times:
-    return times.dt.epoch("us").to_numpy(writable=True)
+    return times.to_numpy().astype("datetime64[us]").view(np.int64)
 
 
 def to_microseconds(time: datetime) -> int:

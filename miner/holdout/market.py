@@ -50,9 +50,11 @@ class Market:
             if (rows := loaded.get((feed, field))) is None:
                 rows = store.vintages(grid.holdings[feed], field, as_of=as_of, stored_by=stored_by)
                 if field == "value":
-                    rows, remarks[feed] = inspected(feeds[feed], grid.holdings[feed], rows)
+                    stored = rows
+                    rows, remarks[feed] = inspected(feeds[feed], grid.holdings[feed], stored)
                     remarks[feed] += remarks_on_a_stand_in(feeds[feed], grid.holdings[feed])
-                    rows = rows.filter(pl.col("known_at") <= as_of)  # the inspection may have held some back
+                    if rows is not stored:  # the inspection may have held some back
+                        rows = rows.filter(pl.col("known_at") <= as_of)
                 if rows.height <= MOST_ROWS_KEPT:
                     loaded[feed, field] = rows
             return rows
