@@ -11,11 +11,11 @@ Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 
 # Sums may be reordered so that they vectorise. The order is fixed at compile time, so results do not vary by thread.
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy", no_cfunc_wrapper=True)
+compiled = njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy")
 
 # For a loop of a few microseconds. It keeps the interpreter's lock: to hand that to another thread and wait for it
 # again takes longer than the loop. numpy hands it over in every call, which is why the gauntlet makes so few.
-brief = njit(cache=True, fastmath={"reassoc"}, error_model="numpy", no_cfunc_wrapper=True)
+brief = njit(cache=True, fastmath={"reassoc"}, error_model="numpy")
 
 
 @brief
