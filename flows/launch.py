@@ -1,6 +1,6 @@
 """Doing a job directly, or through Prefect."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
@@ -47,7 +47,7 @@ def run_mining(job: Job, *, direct: bool) -> Results:
 
         with noting_compilation(job.progress) as progress:
             return job.mine(DirectRunner(progress))
-    with _with_prefect(job, "miner.pipeline") as job:
+    with _with_prefect(job, _load_the_pipeline) as job:
         from flows.orchestration.bodies import mine_in_a_flow
         from flows.terminal.compiling import noting_compilation
 
@@ -56,14 +56,14 @@ def run_mining(job: Job, *, direct: bool) -> Results:
 
 
 @contextmanager
-def _with_prefect(job: Job, *modules: str) -> Iterator[Job]:
+def _with_prefect(job: Job, load: Callable[[], None] = lambda: None) -> Iterator[Job]:
     """The user's server, else that of this workspace's `miner serve`, else one for this run alone.
 
-    `modules` are those that the job will need. They are imported while that server starts.
+    `load` loads what the job will need, while that server starts.
     """
     serving = ServeFolder(job.workspace).serving()
     if access := users_server() or (serving and serving.access):
-        _load(access, modules)
+        _load(access, load)
         from flows.server.connection import require_server
 
         require_server()
@@ -76,7 +76,7 @@ def _with_prefect(job: Job, *modules: str) -> Iterator[Job]:
         check_local_files(job.study, job.workspace, job.restate)  # so that a refused command leaves nothing behind
     with started_server(_folder_for_runs(job), job.workspace.path, new_login(), temporary=True) as server:
         job.progress("starting Prefect (--direct does without it)")
-        _load(server.access, modules)
+        _load(server.access, load)
         from flows.server.connection import flush
 
         server.wait_until_ready()
@@ -94,8 +94,15 @@ def _folder_for_runs(job: Job) -> Path:
         return private_folder(users_prefect_folder() / "temporary-server")
 
 
-def _load(access: Access, modules: tuple[str, ...]) -> None:
+def _load(access: Access, load: Callable[[], None]) -> None:
     prepare_prefect(access)
     with loading_for_good():
-        for module in ("flows.orchestration.bodies", *modules):
-            import_module(module)
+        import_module("flows.orchestration.bodies")
+        load()
+
+
+def _load_the_pipeline() -> None:
+    from miner.stats.arrays import start_numba
+
+    import_module("miner.pipeline")
+    start_numba()

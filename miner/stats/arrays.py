@@ -18,6 +18,11 @@ compiled = njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy
 brief = njit(cache=True, fastmath={"reassoc"}, error_model="numpy")
 
 
+def start_numba() -> None:
+    """The first compiled call takes a quarter of a second, which can be spent while something else is awaited."""
+    total_of(np.zeros(1))
+
+
 @brief
 def run_bounds(labels: Integers) -> Integers:
     """Where each run of equal labels starts, and where the last one ends."""
