@@ -22,7 +22,7 @@ def test_it_opens_and_runs_again_with_nothing_spent_twice(fixture, tmp_path, cli
     workspace = Workspace(tmp_path / "home")
     before = count_trials(workspace.ledger)
     assert (before.reads, before.manual, studies_in(workspace)) == (3, 5, ["games", "panel", "prices"])
-    for command in ("verify", "status", "findings", "signals", "holdout list", "trials", "data list"):
+    for command in ("verify", "status", "findings", "signals", "book", "holdout list", "trials", "data list"):
         assert cli(*command.split())[0] == 0, command
 
     for name in studies_in(workspace):
