@@ -1,9 +1,11 @@
 """Values that are read as they stand, but that the user should look at."""
 
+from typing import Any
+
 import polars as pl
 
-_MISSING_CODES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999999.0]
-_MISSING_CODES += [-1.0, 999.0, 999.9, 9999.0, 9999.9, 99999.0, 999999.0]
+MISSING_CODES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999999.0]
+MISSING_CODES += [-1.0, 999.0, 999.9, 9999.0, 9999.9, 99999.0, 999999.0]
 _SPLIT_RATIOS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000)
 _SPLIT_TOLERANCE = 0.03
 _CALM_MOVE = 1.04
@@ -16,23 +18,26 @@ _RELISTING_RATIO = 100
 def suspected_codes(values: pl.Series) -> list[str]:
     return [
         f"{code:g} occurs {count:,} time(s); if it stands for no value, set missing = [{code:g}]"
-        for code, count in codes_apart(values).items()
+        for code, count in _codes_apart(values).items()
     ]
 
 
-def codes_apart(values: pl.Series) -> dict[float, int]:
+def lies_apart(code: Any, low: Any, high: Any) -> Any:
+    """From values that span `low` to `high`. They may be numbers, or series of them."""
+    return (code < low - (high - low) / 2) | (code > high + (high - low) / 2)
+
+
+def _codes_apart(values: pl.Series) -> dict[float, int]:
     """The usual codes for no value that lie well apart from all the other values, and how often each occurs."""
-    is_code = values.is_in(_MISSING_CODES)
+    is_code = values.is_in(MISSING_CODES)
     if not is_code.any() or is_code.all():
         return {}
     others = values.filter(~is_code)
     low, high = others.sort().gather([0, -1])
     counts = {}
     for code, count in values.filter(is_code).value_counts().sort(values.name).iter_rows():
-        if code == -1:
-            is_apart = low >= 0 and high > 10 and count > 1
-        else:
-            is_apart = code < low - (high - low) / 2 or code > high + (high - low) / 2
+        is_among_counts = low >= 0 and high > 10 and count > 1
+        is_apart = is_among_counts if code == -1 else lies_apart(code, low, high)
         if is_apart:
             counts[code] = count
     return counts

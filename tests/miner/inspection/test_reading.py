@@ -175,6 +175,20 @@ def test_a_code_for_no_value_is_left_out_unless_other_values_lie_near(scale, sai
     assert (remarks, -999.0 in rows["value"]) == (said, not said)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_later_values_do_not_decide_whether_an_earlier_code_is_left_out(seed):
+    random = np.random.default_rng(seed)
+    series = pd.Series(random.standard_normal(len(TRADING_DAYS)), TRADING_DAYS)
+    series[random.random(len(series)) < 0.03] = -99
+    wild_later = series.copy()
+    wild_later.iloc[1500:] = 60 * random.standard_normal(len(series) - 1500)
+    wild_later.iloc[2500] = -99
+    calm, wild = read(series)[0], read(wild_later)[0]
+    early = pl.col("observed_at").dt.date() < TRADING_DAYS[1500].date()
+    assert wild.filter(early).equals(calm.filter(early))
+    assert (-99.0 in calm["value"], wild["value"].to_list().count(-99.0)) == (False, 1)
+
+
 @pytest.mark.parametrize("seen", [0.1, 0.5])
 def test_gaps_filled_from_the_next_value_block_and_from_the_last_do_not(seen):
     sightings = walk().where(np.random.default_rng(1).random(len(TRADING_DAYS)) < seen)
